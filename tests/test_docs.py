@@ -5,8 +5,8 @@ import re
 import pytest
 
 import constructions
-from tests.support import ROOT
-from verify.kernel.theory import AXIOMS
+from tests.common import ROOT
+from verify.kernel.proof.theory import AXIOMS
 from verify.runner.catalogue import from_package
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

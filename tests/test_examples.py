@@ -15,7 +15,7 @@ import sys
 import pytest
 import yaml
 
-from tests.support import ROOT
+from tests.common import ROOT
 
 PAGES = ["README.md", "docs/tutorial.md", "docs/exports.md", "docs/commands.md"]
 PYTHON = f"{shlex.quote(sys.executable)} -P"

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.support import ROOT
+from tests.common import ROOT
 from verify import Malformed
 from verify.testing import claim_tests
 

@@ -1,117 +1,17 @@
 """weightproof: build a network as exact matrices, state what it computes, and prove it or find where it fails."""
 
-from .arrays import from_array, position_table
-from .authoring import (
-    FLOAT8_E4M3,
-    E,
-    Input,
-    Inputs,
-    Length,
-    Parameter,
-    RealTable,
-    Size,
-    Table,
-    Token,
-    Tokens,
-    alternating,
-    apply,
-    block,
-    blocks,
-    eq,
-    exp,
-    forall,
-    from_rows,
-    given,
-    known,
-    maximum,
-    minimum,
-    ne,
-    positional,
-    recursive,
-    relu,
-    relu_net,
-    run,
-    run_word,
-    sqrt,
-    total,
-)
-from .claims import Cited, Claim, Computed, Procedure, Tested, claim, construction
-from .formats.tracr import from_tracr
-from .kernel.errors import Malformed
-from .kernel.feedforward import ReluNet
-from .kernel.matrices import Block, Entry, Matrix
-from .kernel.statements import Statement
-from .kernel.terms import Formula, Term, Value, all_of, any_of, implies, when
-from .kernel.transformers import Head, Layer, Transformer
-from .stating import activation, at, decodes, equals, exists, holds, outputs
-from .steps import lemma, lemmas
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "FLOAT8_E4M3",
-    "Block",
-    "Cited",
-    "Claim",
-    "Computed",
-    "E",
-    "Entry",
-    "Formula",
-    "Head",
-    "Input",
-    "Inputs",
-    "Layer",
-    "Length",
-    "Malformed",
-    "Matrix",
-    "Parameter",
-    "Procedure",
-    "RealTable",
-    "ReluNet",
-    "Size",
-    "Statement",
-    "Table",
-    "Term",
-    "Tested",
-    "Token",
-    "Tokens",
-    "Transformer",
-    "Value",
-    "activation",
-    "all_of",
-    "alternating",
-    "any_of",
-    "apply",
-    "at",
-    "block",
-    "blocks",
-    "claim",
-    "construction",
-    "decodes",
-    "eq",
-    "equals",
-    "exists",
-    "exp",
-    "forall",
-    "from_array",
-    "from_rows",
-    "from_tracr",
-    "given",
-    "holds",
-    "implies",
-    "known",
-    "lemma",
-    "lemmas",
-    "maximum",
-    "minimum",
-    "ne",
-    "outputs",
-    "position_table",
-    "positional",
-    "recursive",
-    "relu",
-    "relu_net",
-    "run",
-    "run_word",
-    "sqrt",
-    "total",
-    "when",
-]
+if TYPE_CHECKING:
+    from ._names import *  # noqa: F403
+else:
+    # The names are loaded on first use, so that `python -m verify.kernel` runs nothing from outside the kernel.
+    def __getattr__(name: str) -> object:
+        names = import_module("._names", __name__)
+        if name != "__all__" and name not in vars(names).get("__all__", ()):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(names, name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__getattr__("__all__")})

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from .kernel.errors import Malformed
-from .kernel.nets import Net
-from .kernel.terms import Rational
+from .kernel.language.terms import Rational
+from .kernel.looped.nets import Net
 
 __all__ = ["Figure", "Plot", "SpaceTime"]
 

@@ -3,9 +3,9 @@
 Importing this module loads z3, so import it inside the hint, or under `typing.TYPE_CHECKING` for the annotation.
 """
 
-from .kernel.functions import Forall
-from .kernel.terms import Var
-from .search.problem import NoProof
-from .search.prover import Prover
+from .kernel.language.functions import Forall
+from .kernel.language.terms import Var
+from .search.prover.prover import Prover
+from .search.solver.problem import NoProof
 
 __all__ = ["Forall", "NoProof", "Prover", "Var"]

@@ -7,8 +7,8 @@ import click
 
 from .kernel.errors import Malformed
 from .report.text import text
-from .results import Exit, exit_code
 from .runner.catalogue import from_paths
+from .runner.results import Exit, exit_code
 from .runner.runs import Pool, check_all, orphans
 
 __all__ = ["claim_tests"]

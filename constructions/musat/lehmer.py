@@ -11,7 +11,7 @@ from verify import Size, Statement, Tested, all_of, claim, holds, implies
 from verify.codes import LehmerCode, ceil_log2, factorial, floor_log2, lehmer_bits, power
 
 from . import PAPER
-from .logarithms import grows, logarithms
+from .codes.logarithms import grows, logarithms
 
 if TYPE_CHECKING:
     from verify.hints import Prover

@@ -3,10 +3,10 @@
 from verify.looped import Net, concrete
 
 from .binary import permutation_binary, shuffled
-from .loader import gate_net, routing_net
 from .permutation import permutation
 from .precision import counter_net, rational_net
-from .universal import universal
+from .programs.loader import gate_net, routing_net
+from .programs.universal import universal
 
 
 def shipped_nets() -> dict[str, Net]:

@@ -9,11 +9,11 @@ import pytest
 
 from tests.census.test_checkpoint import after
 from tests.census.test_table import summary
-from tests.test_workers import ROOT, act, alive, pid_in
-from verify import workers as executors
+from tests.support.test_workers import ROOT, act, alive, pid_in
 from verify.census import census
 from verify.kernel.errors import Malformed, Undecided
-from verify.workers import Lost, workers
+from verify.support import workers as executors
+from verify.support.workers import Lost, workers
 
 distributed = pytest.importorskip("distributed")
 LOOPBACK = "127.0.0.1"

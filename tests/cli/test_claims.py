@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 import psutil
 import pytest
 
-from tests.support import ROOT, claims_in, command
+from tests.common import ROOT, claims_in, command
 
 HEADER = """\
 from fractions import Fraction

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import command
+from tests.common import command
 
 HOSTILE = "</pre></svg></title><script>alert(1)</script><img src=x onerror=alert(2)>\"'&amp;{{7*7}}" + "W" * 150
 SOURCE = f"""

@@ -11,10 +11,10 @@ from tests.small_models import Oracle, dense, files, fraction, histogram, load, 
 from verify import E, Head, Layer, Malformed, Transformer, block, blocks, eq, known, positional, sqrt
 from verify.formats.model_layout import DTYPES
 from verify.formats.model_writer import Dense
-from verify.kernel.functions import Given
+from verify.kernel.language.functions import Given
 from verify.kernel.limits import Work
-from verify.kernel.sparse import Word
-from verify.kernel.transformers import forward
+from verify.kernel.networks.sparse import Word
+from verify.kernel.networks.transformers import forward
 from verify.models import computes, model, read_model, write_model
 
 FIXTURES = Path(__file__).parent / "model_folders"

@@ -7,7 +7,7 @@ import pytest
 from tests.looped.dense import random_document
 from verify.formats.nets import format_net, net_from_json, parse_net, read_net
 from verify.kernel.errors import Malformed
-from verify.kernel.nets import Trace, run
+from verify.kernel.looped.nets import Trace, run
 
 FIXTURE = Path(__file__).parent / "net_files" / "looped-net-1.json"
 TEXT = FIXTURE.read_text(encoding="utf-8")

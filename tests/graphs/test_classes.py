@@ -3,7 +3,7 @@ from itertools import combinations
 import networkx
 import pytest
 
-from constructions.musat.small_nets import as_edges, canonical, pruned_shapes, signed
+from constructions.musat.codes.small_nets import as_edges, canonical, pruned_shapes, signed
 from verify.codes import address_space, parameter_graph, prune, pruned_nets
 
 PUBLISHED = {1: [1, 6, 60, 680, 8014], 2: [1, 6, 24, 224, 1822]}

@@ -4,7 +4,7 @@ import os
 from fractions import Fraction
 from math import prod
 
-from verify.kernel import terms as t
+from verify.kernel.language import terms as t
 
 ROUNDS = int(os.environ.get("VERIFY_TEST_ROUNDS", "1"))  # a campaign multiplies the seeded cases by this
 INTEGERS, REALS = [t.Var("i"), t.Var("j")], [t.Var("x", "real")]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import product
 
-from tests.support import point
+from tests.common import point
 from verify import (
     Size,
     Transformer,
@@ -15,10 +15,10 @@ from verify import (
     run,
 )
 from verify.kernel import codec
+from verify.kernel.arithmetic.evaluation import Evaluator
 from verify.kernel.certificates import world_at
-from verify.kernel.evaluation import Evaluator
+from verify.kernel.language.terms import TRUE, Var, variables
 from verify.kernel.limits import Work
-from verify.kernel.terms import TRUE, Var, variables
 
 N = Size("N", min=-9)
 i, x = Var("i"), Var("x", "real")

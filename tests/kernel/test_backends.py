@@ -9,12 +9,12 @@ import pytest
 from tests.kernel.formulas import ROUNDS
 from verify import Head, Layer, Transformer, activation, block, holds, known, positional, run, when
 from verify.kernel import codec
-from verify.kernel.evaluation import Evaluator
-from verify.kernel.instances import Instance
+from verify.kernel.arithmetic.evaluation import Evaluator
+from verify.kernel.arithmetic.reals import rational
 from verify.kernel.limits import Work
-from verify.kernel.reals import rational
-from verify.kernel.theory import Theory
-from verify.kernel.worlds import World
+from verify.kernel.networks.instances import Instance
+from verify.kernel.proof.theory import Theory
+from verify.kernel.statements.worlds import World
 from verify.runner.opinions.dense import Arithmetic, DenseRun, Weights
 
 VOCABULARY = 3

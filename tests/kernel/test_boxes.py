@@ -8,10 +8,10 @@ import pytest
 
 from tests.small_models import mp
 from verify import block, known
-from verify.kernel.boxes import TOTAL, Boxes, TooWide, ends, times
-from verify.kernel.evaluation import Evaluator
-from verify.kernel.instances import Instance
+from verify.kernel.arithmetic.evaluation import Evaluator
+from verify.kernel.exhaustive.boxes import TOTAL, Boxes, TooWide, ends, times
 from verify.kernel.limits import Work
+from verify.kernel.networks.instances import Instance
 
 BITS, ONE, SIZE = 4, 16, 3
 SEEDS = range(40)

@@ -13,16 +13,16 @@ from pathlib import Path
 
 import pytest
 
+from tests.common import ROOT, check, command, point
 from tests.kernel.formulas import ROUNDS
-from tests.support import ROOT, check, command, point
 from verify import Size, Table, Transformer, at, block, equals, forall, holds, recursive, run, when
 from verify.kernel import certificates, codec, limits
 from verify.kernel.certificates import Proof, Witness
 from verify.kernel.errors import Malformed, Refusal, Rejected, Undecided
-from verify.kernel.functions import Forall, Given
-from verify.kernel.nodes import Node
-from verify.kernel.terms import ONE, ZERO, Add, And, Multiply, Number, Var, add, term
-from verify.kernel.theory import Computation, Lemma
+from verify.kernel.language.functions import Forall, Given
+from verify.kernel.language.nodes import Node
+from verify.kernel.language.terms import ONE, ZERO, Add, And, Multiply, Number, Var, add, term
+from verify.kernel.proof.theory import Computation, Lemma
 
 FIXTURES = Path(__file__).parent / "fixtures"
 GOOD = (FIXTURES / "certificate-1-witness.json").read_bytes()
@@ -214,7 +214,7 @@ def test_the_kernel_runs_alone(tmp_path):
 def test_no_two_kinds_of_node_share_a_name():
     """A certificate names a kind by its class alone."""
     for path in KERNEL:
-        importlib.import_module(f"verify.kernel.{path.stem}")
+        importlib.import_module(".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"))
     kinds = [Node]
     for kind in kinds:
         kinds += kind.__subclasses__()

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from verify.kernel import limits
-from verify.kernel.diagrams import Forest, Subset, TooLarge
+from verify.kernel.exhaustive.diagrams import Forest, Subset, TooLarge
 
 TOKENS, LENGTH = 3, 4
 WORDS = list(itertools.product(range(TOKENS), repeat=LENGTH))

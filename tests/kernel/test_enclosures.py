@@ -5,11 +5,11 @@ import itertools
 import pytest
 
 from tests.small_models import Oracle, dense, files, load, previous, sorter
-from verify.kernel.boxes import TooWide, ends
-from verify.kernel.diagrams import Forest
-from verify.kernel.enclosures import Enclosures, Words
+from verify.kernel.exhaustive.boxes import TooWide, ends
+from verify.kernel.exhaustive.diagrams import Forest
+from verify.kernel.exhaustive.enclosures import Enclosures, Words
 from verify.kernel.limits import Work
-from verify.kernel.transformers import forward
+from verify.kernel.networks.transformers import forward
 from verify.models import write_model
 
 

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import pytest
 
-from tests.support import check, point, settle
+from tests.common import check, point, settle
 from verify import (
     Input,
     Inputs,

@@ -7,8 +7,8 @@ import pytest
 
 from verify.kernel import certificates, codec, limits
 from verify.kernel.errors import Malformed, Undecided
-from verify.kernel.nodes import Node, frozen
-from verify.kernel.terms import ONE, Number
+from verify.kernel.language.nodes import Node, frozen
+from verify.kernel.language.terms import ONE, Number
 
 GIVEN = ["Given", "parameter", "t", ["2"], "int"]
 UNFIT = {

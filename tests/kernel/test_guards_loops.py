@@ -10,12 +10,12 @@ from tests.kernel.points import LOGIT, NOUGHT, N, failing_goal, i, replay
 from verify import Token, all_of, block, holds
 from verify.kernel import codec
 from verify.kernel.errors import Malformed
+from verify.kernel.language.matrices import POSITION, Matrix
+from verify.kernel.language.terms import ONE, TRUE, ZERO, Var, term
 from verify.kernel.limits import Work
-from verify.kernel.loop_statements import COLUMN, ROW, Held, Parameters, Prints, Tally
-from verify.kernel.loops import Loop, LoopedNet
-from verify.kernel.matrices import POSITION, Matrix
-from verify.kernel.terms import ONE, TRUE, ZERO, Var, term
-from verify.kernel.theory import Theory
+from verify.kernel.looped.loops import Loop, LoopedNet
+from verify.kernel.looped.statements import COLUMN, ROW, Held, Parameters, Prints, Tally
+from verify.kernel.proof.theory import Theory
 
 halt, emit, bit, count = map(block, ["halt", "emit", "bit", "count"])
 pair = block("pair", 2)

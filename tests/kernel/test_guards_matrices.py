@@ -7,16 +7,16 @@ import pytest
 from tests.kernel.points import LOGIT, N, failing_goal, i, replay, tok, vocab
 from verify import Token, Transformer, activation, block, eq, holds, known, run, when
 from verify.kernel import words
+from verify.kernel.arithmetic.evaluation import Evaluator
+from verify.kernel.arithmetic.reals import rational
+from verify.kernel.arithmetic.rounding import FloatFormat
 from verify.kernel.errors import Malformed
-from verify.kernel.evaluation import Evaluator
-from verify.kernel.feedforward import Application, ReluNet, Unit
-from verify.kernel.functions import Unknown
-from verify.kernel.instances import Instance
+from verify.kernel.language.functions import Unknown
+from verify.kernel.language.matrices import POSITION, Block
+from verify.kernel.language.terms import INV, term
 from verify.kernel.limits import Work
-from verify.kernel.matrices import POSITION, Block
-from verify.kernel.reals import rational
-from verify.kernel.rounding import FloatFormat
-from verify.kernel.terms import INV, term
+from verify.kernel.networks.instances import Instance
+from verify.kernel.statements.feedforward import Application, ReluNet, Unit
 
 COPY, BACK = vocab.to(tok, eq), tok.to(vocab, eq)
 NET = ReluNet([vocab], [COPY, -BACK])

@@ -9,12 +9,12 @@ import pytest
 from tests.small_models import biases
 from verify import Head, Layer, Malformed, Size, Transformer, block, eq, known, positional
 from verify.kernel.errors import Rejected
-from verify.kernel.functions import Given
+from verify.kernel.exhaustive.meanings import Leaf
+from verify.kernel.exhaustive.models import Behaviour, Model, shown
+from verify.kernel.exhaustive.specs import Spec
+from verify.kernel.exhaustive.surveys import FINE, Judge, Report, Surveyor, conclude
+from verify.kernel.language.functions import Given
 from verify.kernel.limits import Work
-from verify.kernel.meanings import Leaf
-from verify.kernel.models import Behaviour, Model, shown
-from verify.kernel.specs import Spec
-from verify.kernel.surveys import FINE, Judge, Report, Surveyor, conclude
 from verify.models import computes
 
 RANGES = list(combinations_with_replacement(range(-2, 3), 2))

@@ -6,8 +6,8 @@ import pytest
 
 from verify.kernel.errors import Rejected
 from verify.kernel.limits import Work
-from verify.kernel.nets import Affine, Net
-from verify.kernel.nonhalting import Boxes, Rays, halting_part, inside
+from verify.kernel.looped.nets import Affine, Net
+from verify.kernel.looped.nonhalting import Boxes, Rays, halting_part, inside
 
 RANGES = [(None, None), (None, -1), (-2, 0), (0, 0), (1, 3), (2, None)]
 

@@ -9,15 +9,16 @@ import mpmath
 import pytest
 
 from tests.kernel.formulas import ROUNDS
-from verify.kernel import limits, surds
-from verify.kernel.boxes import Boxes
+from verify.kernel import limits
+from verify.kernel.arithmetic import surds
+from verify.kernel.arithmetic.evaluation import Evaluator
+from verify.kernel.arithmetic.intervals import LARGEST_EXPONENT, Interval, Outward
+from verify.kernel.arithmetic.reals import Reals, compare, rational, sign
+from verify.kernel.arithmetic.rounding import FloatFormat
 from verify.kernel.errors import Malformed, Undecided
-from verify.kernel.evaluation import Evaluator
-from verify.kernel.instances import Instance
-from verify.kernel.intervals import LARGEST_EXPONENT, Interval, Outward
+from verify.kernel.exhaustive.boxes import Boxes
 from verify.kernel.limits import Work
-from verify.kernel.reals import Reals, compare, rational, sign
-from verify.kernel.rounding import FloatFormat
+from verify.kernel.networks.instances import Instance
 
 mp = mpmath.mp.clone()
 mp.dps = 200

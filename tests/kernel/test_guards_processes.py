@@ -7,18 +7,18 @@ import pytest
 
 from tests.kernel.points import COPIER, LOGIT, NOUGHT, N, failing_goal, replay, tok
 from verify import all_of, block, holds, recursive, when
-from verify.kernel.decoding import NO_TOKEN, Greedy, leader
 from verify.kernel.errors import Malformed, Undecided
-from verify.kernel.functions import Given, define
+from verify.kernel.language.functions import Given, define
+from verify.kernel.language.matrices import POSITION
+from verify.kernel.language.nodes import walk
+from verify.kernel.language.terms import ONE, TRUE, ZERO, Var, term
 from verify.kernel.limits import Work
-from verify.kernel.machines import WIDTH, Code, Program, Simulates
-from verify.kernel.matrices import POSITION
-from verify.kernel.nodes import walk
-from verify.kernel.processes import HIGH, LOW, Execution, Let, Process, Read, Watched, Write, whole
-from verify.kernel.runs import word_of
-from verify.kernel.statements import called_functions
-from verify.kernel.terms import ONE, TRUE, ZERO, Var, term
-from verify.kernel.worlds import World
+from verify.kernel.machines.decoding import NO_TOKEN, Greedy, leader
+from verify.kernel.machines.processes import HIGH, LOW, Execution, Let, Process, Read, Watched, Write, whole
+from verify.kernel.machines.simulation import WIDTH, Code, Program, Simulates
+from verify.kernel.statements.runs import word_of
+from verify.kernel.statements.statement import called_functions
+from verify.kernel.statements.worlds import World
 
 r, seen, free, w = Var("r"), Var("seen"), Var("free"), Var("w")
 COUNTER = Process(

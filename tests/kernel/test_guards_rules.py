@@ -8,14 +8,27 @@ import pytest
 
 from tests.kernel.formulas import ROUNDS
 from verify.kernel import limits
+from verify.kernel.arithmetic.evaluation import Evaluator
 from verify.kernel.errors import Malformed, Rejected, Undecided
-from verify.kernel.evaluation import Evaluator
-from verify.kernel.functions import Defined, Forall, Given, define
+from verify.kernel.language.functions import Defined, Forall, Given, define
+from verify.kernel.language.terms import (
+    ONE,
+    TRUE,
+    ZERO,
+    Add,
+    Multiply,
+    Number,
+    Symbol,
+    Term,
+    Var,
+    term,
+    variables,
+    when,
+)
 from verify.kernel.limits import Work
-from verify.kernel.literals import Normaliser
-from verify.kernel.rules import Derivation, Farkas, Step
-from verify.kernel.terms import ONE, TRUE, ZERO, Add, Multiply, Number, Symbol, Term, Var, term, variables, when
-from verify.kernel.theory import AXIOMS, Computation, Obligations, Theory
+from verify.kernel.proof.literals import Normaliser
+from verify.kernel.proof.rules import Derivation, Farkas, Step
+from verify.kernel.proof.theory import AXIOMS, Computation, Obligations, Theory
 
 n, k, x = Var("n"), Var("k"), Var("x", "real")
 

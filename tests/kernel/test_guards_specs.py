@@ -4,10 +4,10 @@ import pytest
 
 from tests.kernel.test_meanings import compare
 from verify import Malformed
-from verify.kernel.diagrams import Forest
+from verify.kernel.exhaustive.diagrams import Forest
+from verify.kernel.exhaustive.meanings import Meaning
+from verify.kernel.exhaustive.specs import Spec, decimal
 from verify.kernel.limits import Work
-from verify.kernel.meanings import Meaning
-from verify.kernel.specs import Spec, decimal
 
 
 @pytest.mark.parametrize(

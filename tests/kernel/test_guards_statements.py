@@ -7,8 +7,8 @@ from itertools import product
 
 import pytest
 
+from tests.common import check, point
 from tests.kernel.points import COPIER, LOGIT, NOUGHT, RUN, N, failing_goal, i, natural, replay, tok, vocab, x
-from tests.support import check, point
 from verify import (
     Head,
     Input,
@@ -34,20 +34,20 @@ from verify import (
     when,
 )
 from verify.kernel import certificates, codec, limits
+from verify.kernel.arithmetic.evaluation import Evaluator
+from verify.kernel.arithmetic.reals import rational
+from verify.kernel.arithmetic.rounding import FloatFormat
 from verify.kernel.certificates import Proof, Witness, world_at
 from verify.kernel.errors import Malformed, Rejected, Undecided
-from verify.kernel.evaluation import Evaluator
-from verify.kernel.functions import RELU, Defined, Forall, Given, Unknown, define
+from verify.kernel.language.functions import RELU, Defined, Forall, Given, Unknown, define
+from verify.kernel.language.matrices import POSITION, Matrix
+from verify.kernel.language.terms import BUILTINS, INV, ONE, TRUE, ZERO, Add, Call, Symbol, Var, all_of, term
 from verify.kernel.limits import Work
-from verify.kernel.logic import Logic
-from verify.kernel.matrices import POSITION, Matrix
-from verify.kernel.reals import rational
-from verify.kernel.rounding import FloatFormat
-from verify.kernel.runs import Decodes, Equals, Run, word_of
-from verify.kernel.specialised import Specialised
-from verify.kernel.statements import Holds
-from verify.kernel.terms import BUILTINS, INV, ONE, TRUE, ZERO, Add, Call, Symbol, Var, all_of, term
-from verify.kernel.theory import Obligations, Theory
+from verify.kernel.networks.logic import Logic
+from verify.kernel.proof.theory import Obligations, Theory
+from verify.kernel.statements.runs import Decodes, Equals, Run, word_of
+from verify.kernel.statements.specialised import Specialised
+from verify.kernel.statements.statement import Holds
 
 
 def attending(key):

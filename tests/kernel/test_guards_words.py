@@ -7,10 +7,10 @@ import pytest
 from tests.kernel.points import N, i, natural, tok, vocab, x
 from verify import E, block, exp, known, sqrt
 from verify.kernel import words
-from verify.kernel.evaluation import Evaluator
-from verify.kernel.functions import Forall, Given, Unknown
+from verify.kernel.arithmetic.evaluation import Evaluator
+from verify.kernel.language.functions import Forall, Given, Unknown
+from verify.kernel.language.terms import INV, Add, If, Multiply, Number, term
 from verify.kernel.limits import Work
-from verify.kernel.terms import INV, Add, If, Multiply, Number, term
 
 
 @pytest.mark.parametrize(

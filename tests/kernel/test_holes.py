@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import pytest
 
-from tests.support import check, point, settle, stored
+from tests.common import check, point, settle, stored
 from verify import (
     Head,
     Input,
@@ -39,13 +39,13 @@ from verify import (
 from verify.kernel import certificates, codec
 from verify.kernel.certificates import Certificate, Proof, Witness
 from verify.kernel.errors import Malformed, Rejected
-from verify.kernel.functions import Defined, Given, define
-from verify.kernel.nodes import frozen
-from verify.kernel.rules import Use
-from verify.kernel.terms import ONE, TRUE, ZERO, Add, Number, Symbol, Var
-from verify.kernel.theory import Lemma
-from verify.search.problem import NoProof
-from verify.search.prover import Prover
+from verify.kernel.language.functions import Defined, Given, define
+from verify.kernel.language.nodes import frozen
+from verify.kernel.language.terms import ONE, TRUE, ZERO, Add, Number, Symbol, Var
+from verify.kernel.proof.rules import Use
+from verify.kernel.proof.theory import Lemma
+from verify.search.prover.prover import Prover
+from verify.search.solver.problem import NoProof
 
 N = Size("N")
 a, b = Token("a", below=N), Token("b", below=N)

@@ -8,11 +8,11 @@ import pytest
 
 from tests.kernel.formulas import INTEGERS, REALS, ROUNDS, meaning, random_formula, random_term
 from verify.kernel import words
-from verify.kernel.evaluation import Evaluator
+from verify.kernel.arithmetic.evaluation import Evaluator
+from verify.kernel.arithmetic.reals import rational
+from verify.kernel.language.terms import substitute
 from verify.kernel.limits import Work
-from verify.kernel.literals import Normaliser
-from verify.kernel.reals import rational
-from verify.kernel.terms import substitute
+from verify.kernel.proof.literals import Normaliser
 
 
 class Recording(Normaliser):

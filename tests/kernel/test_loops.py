@@ -5,15 +5,15 @@ from fractions import Fraction
 
 import pytest
 
+from tests.common import check, point, settle
 from tests.looped.dense import dense_states, random_document
-from tests.support import check, point, settle
 from verify import Input, Length, Malformed, Matrix, Size, block, blocks, eq, holds, known, sqrt
 from verify.kernel import codec
+from verify.kernel.arithmetic.reals import rational
 from verify.kernel.certificates import Witness
 from verify.kernel.errors import Rejected, Undecided
 from verify.kernel.limits import Work
-from verify.kernel.reals import rational
-from verify.kernel.theory import Theory
+from verify.kernel.proof.theory import Theory
 from verify.looped import concrete, count, invariant, loop, looped_net, misfits, nonzeros, prints, state, state_is
 
 CHANNELS = halt, emit, bit = blocks("halt emit bit")

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support import check, stored
+from tests.common import check, stored
 from verify import Length, Malformed, Size, Table, Tokens, exists, given, holds
 from verify.kernel import certificates, codec
 from verify.kernel.errors import Rejected
-from verify.kernel.functions import Given
+from verify.kernel.language.functions import Given
 from verify.kernel.limits import Work
-from verify.kernel.machines import WIDTH
-from verify.kernel.specialised import Specialised
-from verify.kernel.worlds import World
+from verify.kernel.machines.simulation import WIDTH
+from verify.kernel.statements.specialised import Specialised
+from verify.kernel.statements.worlds import World
 from verify.systems import Lag, parse_machine, specialised
 from verify.systems.hints import BLANK_TAPE
 

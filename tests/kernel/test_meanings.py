@@ -8,10 +8,10 @@ from fractions import Fraction
 import pytest
 
 from verify import Malformed
-from verify.kernel.diagrams import Forest
+from verify.kernel.exhaustive.diagrams import Forest
+from verify.kernel.exhaustive.meanings import Meaning
+from verify.kernel.exhaustive.specs import Spec
 from verify.kernel.limits import Work
-from verify.kernel.meanings import Meaning
-from verify.kernel.specs import Spec
 
 ERROR = "an error"
 VOCABULARIES = [(0, 1, 2), (2, Fraction(1, 2), -1), ("a", "b", "ab"), (1, "a", None), ((0, 1), (1, 0), ())]

@@ -8,7 +8,7 @@ from tests.looped.dense import dense_run, dense_states, random_document
 from verify.formats.nets import net_from_json
 from verify.kernel.errors import Malformed, Undecided
 from verify.kernel.limits import Work
-from verify.kernel.nets import Affine, Net, Trace, run, states
+from verify.kernel.looped.nets import Affine, Net, Trace, run, states
 
 
 def test_both_back_ends_agree_with_dense_lists():

@@ -8,8 +8,8 @@ import pytest
 from tests.census.plain import net, random_layers, simulate
 from verify.kernel.errors import Malformed, Rejected, Undecided
 from verify.kernel.limits import Work
-from verify.kernel.nonhalting import Box, Cone, Cycle, NeverHalts, halting_part
-from verify.search.nonhalting import decide
+from verify.kernel.looped.nonhalting import Box, Cone, Cycle, NeverHalts, halting_part
+from verify.search.looped.nonhalting import decide
 
 COUNT = {"bias": 1, 3: 1}  # unit 3 is t after iteration t
 FLIP = net({0: {3: -1}, 3: {"bias": 1, 3: -1}})  # unit 3 is 1, 0, 1, 0, ...

@@ -3,15 +3,15 @@ import random
 import pytest
 
 from constructions.cui_wei_he.lookup import lookup
-from tests.support import check, point, settle
+from tests.common import check, point, settle
 from verify import Length, Malformed, Size, Table, Token, Tokens, holds, known
 from verify.kernel import codec
+from verify.kernel.arithmetic.evaluation import Evaluator
 from verify.kernel.certificates import Witness, world_at
 from verify.kernel.errors import Undecided
-from verify.kernel.evaluation import Evaluator
+from verify.kernel.language.terms import TRUE, ZERO, Var
 from verify.kernel.limits import Work
-from verify.kernel.processes import HIGH, LOW, Execution, Let, Process, Read, Write
-from verify.kernel.terms import TRUE, ZERO, Var
+from verify.kernel.machines.processes import HIGH, LOW, Execution, Let, Process, Read, Write
 from verify.systems import (
     AnyAnswers,
     Watch,

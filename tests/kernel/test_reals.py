@@ -11,12 +11,12 @@ import pytest
 
 from tests.kernel.formulas import ROUNDS
 from verify import FLOAT8_E4M3, E, exp, relu, sqrt
+from verify.kernel.arithmetic.evaluation import Evaluator
+from verify.kernel.arithmetic.intervals import Outward
+from verify.kernel.arithmetic.reals import Enclosed, Reals, rational, sign
 from verify.kernel.errors import Malformed, Undecided
-from verify.kernel.evaluation import Evaluator
-from verify.kernel.intervals import Outward
+from verify.kernel.language.terms import term
 from verify.kernel.limits import Work
-from verify.kernel.reals import Enclosed, Reals, rational, sign
-from verify.kernel.terms import term
 
 MP = mpmath.mp.clone()
 MP.dps = 200

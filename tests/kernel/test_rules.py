@@ -5,11 +5,11 @@ from fractions import Fraction
 import pytest
 
 from verify.kernel.errors import Malformed, Rejected
-from verify.kernel.functions import Defined, Forall, Given, Unknown, define
+from verify.kernel.language.functions import Defined, Forall, Given, Unknown, define
+from verify.kernel.language.terms import EXP, INV, ONE, SQRT, TRUE, ZERO, Number, Symbol, Var, implies, term, when
 from verify.kernel.limits import Work
-from verify.kernel.rules import Congruence, Farkas, Induct, Propagate, Use
-from verify.kernel.terms import EXP, INV, ONE, SQRT, TRUE, ZERO, Number, Symbol, Var, implies, term, when
-from verify.kernel.theory import Computation, Lemma, Obligations, Theory
+from verify.kernel.proof.rules import Congruence, Farkas, Induct, Propagate, Use
+from verify.kernel.proof.theory import Computation, Lemma, Obligations, Theory
 
 i, j, k, n = map(Var, "ijkn")
 x, y = Var("x", "real"), Var("y", "real")

@@ -3,7 +3,7 @@ from fractions import Fraction
 import pytest
 
 from verify import Malformed
-from verify.kernel.specs import Spec, decimal
+from verify.kernel.exhaustive.specs import Spec, decimal
 
 
 @pytest.mark.parametrize(

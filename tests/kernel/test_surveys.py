@@ -10,8 +10,8 @@ from tests.small_models import Oracle, biases, dense, files, fraction, histogram
 from verify import E, Malformed, exp
 from verify.kernel import limits
 from verify.kernel.errors import Rejected
+from verify.kernel.exhaustive.surveys import Report, Surveyor, conclude
 from verify.kernel.limits import Work
-from verify.kernel.surveys import Report, Surveyor, conclude
 from verify.models import computes, model, write_model
 
 SMALL = {
@@ -239,5 +239,5 @@ def test_a_proof_needs_a_report_on_every_length():
 
 
 def test_a_failure_that_the_replay_does_not_confirm_is_an_error(monkeypatch):
-    monkeypatch.setattr("verify.kernel.surveys.Judge.mark", lambda *_: "wrong")
+    monkeypatch.setattr("verify.kernel.exhaustive.surveys.Judge.mark", lambda *_: "wrong")
     assert settle(histogram()).verdict == "error"

@@ -10,9 +10,9 @@ import pytest
 from tests.kernel.formulas import INTEGERS, REALS, ROUNDS, meaning, random_formula
 from verify import E, Input, Length, Parameter, Size, Table, holds, sqrt
 from verify.kernel import words
-from verify.kernel.evaluation import Evaluator
+from verify.kernel.arithmetic.evaluation import Evaluator
+from verify.kernel.language.terms import Add, Var
 from verify.kernel.limits import Work
-from verify.kernel.terms import Add, Var
 
 OPERATORS = {
     ast.Add: operator.add,

@@ -1,6 +1,6 @@
 import re
 
-from tests.support import ROOT, claims_in, command
+from tests.common import ROOT, claims_in, command
 
 
 def test_the_example_in_the_manual_is_proved(tmp_path):

@@ -4,12 +4,12 @@ from dataclasses import replace
 from fractions import Fraction
 
 from constructions.cui_wei_he import lookup
-from tests.support import stored
+from tests.common import stored
 from verify import Input, holds
 from verify.kernel import codec
 from verify.kernel.certificates import Proof
-from verify.kernel.terms import ZERO
-from verify.kernel.theory import Lemma
+from verify.kernel.language.terms import ZERO
+from verify.kernel.proof.theory import Lemma
 from verify.runner.opinions import second_opinions
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import settle
+from tests.common import settle
 from verify import (
     Head,
     Layer,
@@ -26,8 +26,8 @@ from verify import (
 )
 from verify.kernel import codec
 from verify.kernel.errors import Undecided
-from verify.kernel.terms import Var
-from verify.search.prover import Prover
+from verify.kernel.language.terms import Var
+from verify.search.prover.prover import Prover
 
 n = Length("n")
 w, p = Tokens("w", n, below=2), Token("p", below=n)

@@ -6,10 +6,10 @@ import pytest
 
 from tests.census.plain import net, random_layers, simulate
 from verify.kernel.errors import Rejected
-from verify.kernel.nonhalting import Cycle
+from verify.kernel.looped.nonhalting import Cycle
 from verify.looped import Trace
-from verify.search import nonhalting
-from verify.search.nonhalting import decide
+from verify.search.looped import nonhalting
+from verify.search.looped.nonhalting import decide
 
 HALF = Fraction(1, 2)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import settle
+from tests.common import settle
 from verify import Length, Token, Tokens, alternating, holds, implies, maximum, minimum, recursive, total, when
 
 n, t, s = Length("n", min=0), Length("t", min=0), Length("s", min=0)

@@ -6,15 +6,15 @@ from itertools import product
 import pytest
 import z3
 
+from tests.common import check, settle
 from tests.kernel.formulas import ROUNDS, meaning, random_formula
-from tests.support import check, settle
 from verify import Length, Size, Table, Token, holds, implies, recursive, when
 from verify.kernel import codec
 from verify.kernel.errors import Rejected, Undecided
-from verify.kernel.terms import Var
-from verify.search.boolean import Refutation
-from verify.search.direct import Translator
+from verify.kernel.language.terms import Var
 from verify.search.solve import solve
+from verify.search.solver.boolean import Refutation
+from verify.search.solver.direct import Translator
 
 RANGE = range(-2, 3)
 LEAVES = [Length(name, min=RANGE[0], max=RANGE[-1]) for name in "ab"]

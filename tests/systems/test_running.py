@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 
 from constructions.cui_wei_he.lookup import lookup
-from tests.support import ROOT
+from tests.common import ROOT
 from verify import Malformed, known
 from verify.systems import NO_TOKEN, System, appending, restricted, summarising
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from ..kernel.errors import Malformed
 from ..kernel.limits import CENSUS_NONZEROS, STRING_BITS
-from ..kernel.nets import Net
-from ..workers import workers
+from ..kernel.looped.nets import Net
+from ..support.workers import workers
 from .direct import constructions
 from .parts import Part, Printer, Tally, parts_of, tallies
 from .table import Progress, check_range, silent

@@ -13,7 +13,7 @@ from itertools import combinations, permutations, product
 from typing import NamedTuple, TypeAlias
 
 from ..graphs.parameters import BIAS, CHANNELS, Edge
-from ..kernel.nets import HALT
+from ..kernel.looped.nets import HALT
 
 
 class Unit(NamedTuple):

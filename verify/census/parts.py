@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeAlias
 
 from ..graphs.parameters import Edge, net_of
 from ..kernel.errors import Undecided
-from ..kernel.nets import BIT, EMIT, Net, Trace, clamp, run
-from ..kernel.terms import Rational
-from ..search.nonhalting import decide
-from ..workers import Lost, Pool
+from ..kernel.language.terms import Rational
+from ..kernel.looped.nets import BIT, EMIT, Net, Trace, clamp, run
+from ..search.looped.nonhalting import decide
+from ..support.workers import Lost, Pool
 from .enumeration import Grower, Roles, Units, edges_of
 
 Signals: TypeAlias = list[list[Rational]]  # for each unit, its value at each iteration from 0

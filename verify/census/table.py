@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TypeAlias
 
 from ..kernel.errors import Malformed
+from ..kernel.language.terms import Rational, simplest
 from ..kernel.limits import CENSUS_NONZEROS
-from ..kernel.nets import Net
-from ..kernel.terms import Rational, simplest
-from ..workers import workers
+from ..kernel.looped.nets import Net
+from ..support.workers import workers
 from .checkpoint import load, save
 from .parts import Tally, parts_of, tallies
 

@@ -8,7 +8,7 @@ from typing import NoReturn
 import click
 
 from ..kernel.errors import Malformed, Refusal
-from ..results import Exit
+from ..runner.results import Exit
 from ._group import ModuleGroup
 
 INTERRUPTED = 130

@@ -11,9 +11,9 @@ import click
 from ..kernel.errors import Malformed
 from ..report.data import document
 from ..report.text import text
-from ..results import Exit, Result, exit_code
-from ..settings import exact_number
-from ..workers import cores
+from ..runner.results import Exit, Result, exit_code
+from ..support.settings import exact_number
+from ..support.workers import cores
 
 DEFAULT_BUDGET = 300
 LONGEST_BUDGET = 10**6
@@ -87,8 +87,8 @@ def emit(as_json: bool, data: Mapping[str, Any], words: str) -> None:
 def emit_results(as_json: bool, results: Sequence[Result], junit: Path | None = None) -> Exit:
     emit(as_json, document(results), text(results))
     if junit:
-        from ..files import write_atomically
         from ..report.junit import junit as as_junit
+        from ..support.files import write_atomically
 
         write_atomically(junit, as_junit(results))
     return exit_code(results)

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import click
 
-from ..files import write_atomically
 from ..runner.runs import Pool, check_all
+from ..support.files import write_atomically
 from . import _common as common
 from ._claims import catalogue
 

@@ -9,8 +9,8 @@ import click
 
 from ..formats.model_layout import DTYPES
 from ..models import computes, read_model
-from ..progress import progress
-from ..results import Exit, Result
+from ..runner.results import Exit, Result
+from ..support.progress import progress
 from ._common import EXACT, budget_option, emit_results, json_option
 
 

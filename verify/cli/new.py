@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from ..files import write_atomically
 from ..kernel.errors import Malformed
+from ..support.files import write_atomically
 from . import _common as common
 
 
@@ -29,7 +29,7 @@ def command(file: Path, kind: str, as_json: bool) -> None:
     if file.exists() or file.is_symlink():
         raise Malformed(f"{file}: it exists already, and is left as it is")
     name = "-".join(re.findall(r"\w+", file.stem, re.ASCII))[:64] or "mine"
-    example = files("verify").joinpath("examples", f"{kind}.py.txt").read_text(encoding="utf-8")
+    example = files("verify.cli").joinpath("examples", f"{kind}.py.txt").read_text(encoding="utf-8")
     write_atomically(file, example.replace('("mine', f'("{name}').encode())
     data = {"format": "new/1", "path": str(file), "construction": name}
     common.emit(as_json, data, f"wrote {file}; next, run: verify prove {shlex.quote(str(file))}")

@@ -9,7 +9,7 @@ from ..graphs.classes import count_classes, representatives
 from ..graphs.parameters import edges_of, parameter_graph, prune
 from ..kernel import limits
 from ..kernel.errors import Malformed
-from ..kernel.nets import Net
+from ..kernel.looped.nets import Net
 from .prefix import PrefixCode
 
 

@@ -3,10 +3,10 @@
 from decimal import ROUND_CEILING, Context, Decimal
 from fractions import Fraction
 
-from ..authoring import number
+from ..authoring.writing import number
+from ..kernel.arithmetic.intervals import Outward
 from ..kernel.errors import Malformed
-from ..kernel.intervals import Outward
-from ..kernel.terms import Rational
+from ..kernel.language.terms import Rational
 
 DIGITS = 10  # significant, of the result
 

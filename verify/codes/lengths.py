@@ -1,12 +1,12 @@
 """The lengths of the codes, as terms. The encoders evaluate these terms, and the arithmetic lemmas are about them."""
 
-from ..authoring import recursive
-from ..kernel.evaluation import Evaluator
-from ..kernel.functions import Defined
+from ..authoring.writing import recursive
+from ..kernel.arithmetic.evaluation import Evaluator
+from ..kernel.arithmetic.reals import Scalar
+from ..kernel.language.functions import Defined
+from ..kernel.language.nodes import walk
+from ..kernel.language.terms import Symbol, Term, when
 from ..kernel.limits import Work
-from ..kernel.nodes import walk
-from ..kernel.reals import Scalar
-from ..kernel.terms import Symbol, Term, when
 
 power = recursive("power", lambda power, n: when(n <= 0, 1, 2 * power(n - 1)))  # of two
 factorial = recursive("factorial", lambda factorial, n: when(n <= 0, 1, n * factorial(n - 1)))

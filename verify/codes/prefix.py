@@ -12,12 +12,12 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from ..authoring import number
+from ..authoring.writing import number
 from ..graphs.parameters import BIAS, Edge, edges_of, net_of, pruned_edges, relabelling
 from ..kernel import limits
 from ..kernel.errors import Malformed
-from ..kernel.nets import Net
-from ..kernel.terms import Rational, simplest
+from ..kernel.language.terms import Rational, simplest
+from ..kernel.looped.nets import Net
 from .lengths import code_bits, evaluate, gamma_bits, layer_bits, unit_bits, value_bits
 
 

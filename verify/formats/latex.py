@@ -5,8 +5,24 @@ import unicodedata
 from collections.abc import Iterable
 
 from ..kernel import limits
-from ..kernel.functions import Unknown
-from ..kernel.terms import EXP, INV, SQRT, Add, And, AtMost, Call, Equal, Expr, If, Multiply, Not, Number, Term, Var
+from ..kernel.language.functions import Unknown
+from ..kernel.language.terms import (
+    EXP,
+    INV,
+    SQRT,
+    Add,
+    And,
+    AtMost,
+    Call,
+    Equal,
+    Expr,
+    If,
+    Multiply,
+    Not,
+    Number,
+    Term,
+    Var,
+)
 from ..kernel.words import is_call
 
 LOGIC, SUM, PRODUCT, ATOM = range(4)  # how tightly each form binds

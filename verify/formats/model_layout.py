@@ -5,17 +5,17 @@ from fractions import Fraction
 from functools import cache
 from typing import Any
 
-from ..arrays import Array, nonzeros, shape_of, table
-from ..authoring import FLOAT8_E4M3, block
+from ..authoring.arrays import Array, nonzeros, shape_of, table
+from ..authoring.writing import FLOAT8_E4M3, block
 from ..kernel import limits
+from ..kernel.arithmetic.rounding import FloatFormat
 from ..kernel.errors import Malformed, Undecided
-from ..kernel.functions import Index
-from ..kernel.matrices import POSITION, Block, Matrix
-from ..kernel.models import Label, Model, shown
-from ..kernel.rounding import FloatFormat
-from ..kernel.terms import Rational, simplest
-from ..kernel.transformers import NOTHING, Head, Layer, Transformer
-from ..settings import exact_number
+from ..kernel.exhaustive.models import Label, Model, shown
+from ..kernel.language.functions import Index
+from ..kernel.language.matrices import POSITION, Block, Matrix
+from ..kernel.language.terms import Rational, simplest
+from ..kernel.networks.transformers import NOTHING, Head, Layer, Transformer
+from ..support.settings import exact_number
 
 FORMAT, TRACR_FORMAT = "model/1", "tracr-corpus/1"
 ATTENTION = "softmax(q.k/sqrt(key_size))"

@@ -6,8 +6,8 @@ from typing import Any
 from ..kernel import limits
 from ..kernel.certificates import parse_json
 from ..kernel.errors import Malformed
-from ..kernel.models import Model
-from ..kernel.specs import decimal
+from ..kernel.exhaustive.models import Model
+from ..kernel.exhaustive.specs import decimal
 from .model_layout import assemble
 from .nets import place
 

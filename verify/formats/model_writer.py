@@ -6,16 +6,16 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from ..authoring import eq
-from ..files import write_atomically
+from ..authoring.writing import eq
 from ..kernel import limits
+from ..kernel.arithmetic.reals import Scalar
 from ..kernel.errors import Malformed
-from ..kernel.instances import BIAS, Rows, Sparse
-from ..kernel.matrices import LENGTH, POSITION, Block, Matrix
-from ..kernel.models import Model, shown
-from ..kernel.reals import Scalar
-from ..kernel.terms import Rational
-from ..kernel.transformers import Head
+from ..kernel.exhaustive.models import Model, shown
+from ..kernel.language.matrices import LENGTH, POSITION, Block, Matrix
+from ..kernel.language.terms import Rational
+from ..kernel.networks.instances import BIAS, Rows, Sparse
+from ..kernel.networks.transformers import Head
+from ..support.files import write_atomically
 from .model_layout import ATTENTION, FORMAT, POSITIONS, TOKENS, UNEMBED, layer_key
 from .model_reader import META, WEIGHTS
 

@@ -12,8 +12,8 @@ from typing import Any
 from ..kernel import limits
 from ..kernel.certificates import parse_json
 from ..kernel.errors import Malformed
-from ..kernel.nets import Affine, Net, check_entries
-from ..kernel.terms import Rational, simplest
+from ..kernel.language.terms import Rational, simplest
+from ..kernel.looped.nets import Affine, Net, check_entries
 
 FORMAT = "looped-net/1"
 DIGITS = f"[0-9]{{1,{limits.DIGITS}}}"

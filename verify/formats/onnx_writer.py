@@ -9,14 +9,14 @@ from math import prod
 from typing import Any, NamedTuple
 
 from ..kernel import limits
+from ..kernel.arithmetic.reals import Scalar
 from ..kernel.errors import Malformed
-from ..kernel.feedforward import Application, ReluNet
-from ..kernel.instances import BIAS, Instance, Rows, Sparse
-from ..kernel.matrices import LENGTH, POSITION, Block, Matrix, unique
-from ..kernel.models import Model
-from ..kernel.reals import Scalar
-from ..kernel.terms import Term, variables
-from ..kernel.transformers import forward
+from ..kernel.exhaustive.models import Model
+from ..kernel.language.matrices import LENGTH, POSITION, Block, Matrix, unique
+from ..kernel.language.terms import Term, variables
+from ..kernel.networks.instances import BIAS, Instance, Rows, Sparse
+from ..kernel.networks.transformers import forward
+from ..kernel.statements.feedforward import Application, ReluNet
 
 FORMAT = "weightproof-onnx/1"
 OPSET, IR_VERSION = 18, 8  # old enough for the runtimes in common use

@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from ..kernel import limits
 from ..kernel.errors import Malformed
-from ..settings import exact_number
+from ..support.settings import exact_number
 
 Row: TypeAlias = tuple[int, Sequence[str]]  # a line number, and the cells
 SEPARATORS = ",;\t|"

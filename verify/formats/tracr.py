@@ -4,10 +4,10 @@ import numbers
 from collections.abc import Mapping
 from typing import Any
 
-from ..arrays import nonzeros, shape_of
+from ..authoring.arrays import nonzeros, shape_of
 from ..kernel.errors import Malformed
-from ..kernel.models import Model
-from ..kernel.specs import decimal
+from ..kernel.exhaustive.models import Model
+from ..kernel.exhaustive.specs import decimal
 from .model_layout import POSITIONS, SIZES, assemble
 
 READERS = ("attn/query/w", "attn/key/w", "attn/value/w", "mlp/linear_1/w")

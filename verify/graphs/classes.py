@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import TypeAlias
 
-from ..kernel.nets import Net
+from ..kernel.looped.nets import Net
 from .parameters import BIAS, CHANNELS, Graph, Unit, graph_of, live_units, net_of
 
 Shape: TypeAlias = tuple[tuple[Unit, Unit], ...]

@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, TypeAlias
 
-from ..kernel import nets
-from ..kernel.nets import Affine, Net
-from ..kernel.terms import Rational
+from ..kernel.language.terms import Rational
+from ..kernel.looped import nets
+from ..kernel.looped.nets import Affine, Net
 
 if TYPE_CHECKING:
     import networkx

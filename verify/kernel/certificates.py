@@ -14,11 +14,11 @@ from typing import Any, Literal
 
 from . import codec, limits
 from .errors import Malformed, Rejected, Undecided
-from .functions import Defined, Given
-from .nodes import Node, frozen
-from .statements import Finding, Statement
-from .theory import Computation, Lemma, Theory
-from .worlds import World
+from .language.functions import Defined, Given
+from .language.nodes import Node, frozen
+from .proof.theory import Computation, Lemma, Theory
+from .statements.statement import Finding, Statement
+from .statements.worlds import World
 
 FORMAT = "certificate/1"
 CLAIM_ID = re.compile(r"(?=.{1,200}$)\w[\w.+-]*(/\w[\w.+-]*)*", re.ASCII)

@@ -17,8 +17,8 @@ from typing import Any, Literal, TypeAlias, TypeVar, Union, get_args, get_origin
 
 from . import limits
 from .errors import Malformed
-from .nodes import Node, walk
-from .terms import simplest
+from .language.nodes import Node, walk
+from .language.terms import simplest
 
 N = TypeVar("N", bound=Node)
 Reader: TypeAlias = Callable[[Any], Any]
@@ -76,7 +76,8 @@ def decode(rows: object, expected: type[N]) -> N:
 def kernel_class(name: str) -> type[Node]:
     """The kernel's class of that name. Modules are imported only if it is not among those already loaded."""
     package = importlib.import_module(__package__)
-    unloaded = (module.name for module in pkgutil.iter_modules(package.__path__) if module.name != "__main__")
+    modules = pkgutil.walk_packages(package.__path__, f"{__package__}.")
+    unloaded = (module.name for module in modules if not module.name.endswith("__main__"))
     while True:
         classes = [Node]
         for cls in classes:
@@ -85,7 +86,7 @@ def kernel_class(name: str) -> type[Node]:
                 return cls
         if (module := next(unloaded, None)) is None:
             raise Malformed(f"there is no kind of node called {name[:80]!r}")
-        importlib.import_module(f"{__package__}.{module}")
+        importlib.import_module(module)
 
 
 class Decoder:

@@ -5,11 +5,11 @@ from decimal import Context
 from typing import cast
 
 from . import limits
-from .functions import Defined, Forall, Given, Unknown
-from .matrices import Block, Matrix, Part
-from .reals import Exact, Real, Scalar, rational
-from .surds import Sum
-from .terms import EXP, INV, Add, And, AtMost, Call, Equal, Expr, If, Multiply, Not, Number, Var
+from .arithmetic.reals import Exact, Real, Scalar, rational
+from .arithmetic.surds import Sum
+from .language.functions import Defined, Forall, Given, Unknown
+from .language.matrices import Block, Matrix, Part
+from .language.terms import EXP, INV, Add, And, AtMost, Call, Equal, Expr, If, Multiply, Not, Number, Var
 
 CHOICE, EITHER, BOTH, COMPARISON, SUM, PRODUCT, ATOM = range(7)  # how tightly each form binds
 

@@ -1,10 +1,10 @@
 """Looped ReLU nets: write one for all sizes, state what it does, and make, save and run its concrete weights."""
 
 from ..formats.nets import format_net, read_net
-from ..kernel.loops import Loop, LoopedNet
-from ..kernel.nets import Affine, Net, Trace, run
-from ..search.invariants import count, first_iteration, invariant, proportional
-from ..search.nonhalting import decide
+from ..kernel.looped.loops import Loop, LoopedNet
+from ..kernel.looped.nets import Affine, Net, Trace, run
+from ..search.looped.invariants import count, first_iteration, invariant, proportional
+from ..search.looped.nonhalting import decide
 from .instances import concrete, fixed
 from .stating import loop, looped_net, misfits, nonzeros, prints, state, state_is
 from .transformer import LoopedTransformer

@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias, TypeVar, cast
 
-from ..authoring import known
+from ..authoring.writing import known
 from ..kernel.certificates import bounded
 from ..kernel.errors import Malformed, Rejected
-from ..kernel.functions import Given, Unknown
+from ..kernel.language.functions import Given, Unknown
+from ..kernel.language.nodes import Node, walk
+from ..kernel.language.terms import Function, Rational, Symbol
 from ..kernel.limits import Work
-from ..kernel.loops import LoopedNet
-from ..kernel.nets import Net
-from ..kernel.nodes import Node, walk
-from ..kernel.terms import Function, Rational, Symbol
-from ..kernel.worlds import World
+from ..kernel.looped.loops import LoopedNet
+from ..kernel.looped.nets import Net
+from ..kernel.statements.worlds import World
 
 Setting: TypeAlias = Rational | Sequence[Any]  # a number, or a table as nested sequences
 N = TypeVar("N", bound=Node)

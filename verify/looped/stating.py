@@ -3,14 +3,11 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
-from ..authoring import Length
+from ..authoring.writing import Length
 from ..kernel.errors import Malformed
-from ..kernel.functions import Forall, indices
-from ..kernel.loop_statements import COLUMN, ROW, Held, Parameters, Prints, Tally
-from ..kernel.loops import Loop, LoopedNet
-from ..kernel.matrices import Block, Matrix, column_indices
-from ..kernel.statements import Statement
-from ..kernel.terms import (
+from ..kernel.language.functions import Forall, indices
+from ..kernel.language.matrices import Block, Matrix, column_indices
+from ..kernel.language.terms import (
     Formula,
     Function,
     Rational,
@@ -23,8 +20,11 @@ from ..kernel.terms import (
     substitute,
     term,
 )
-from ..kernel.transformers import NOTHING
-from ..search.invariants import entry_of
+from ..kernel.looped.loops import Loop, LoopedNet
+from ..kernel.looped.statements import COLUMN, ROW, Held, Parameters, Prints, Tally
+from ..kernel.networks.transformers import NOTHING
+from ..kernel.statements.statement import Statement
+from ..search.looped.invariants import entry_of
 
 MOST_VALUES = 1025  # of an alphabet: a proof compares each weight with each of them
 

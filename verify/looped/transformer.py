@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 
+from ..kernel.arithmetic.reals import Scalar, compare
 from ..kernel.errors import Malformed, Undecided
-from ..kernel.functions import Index
-from ..kernel.instances import BIAS, Instance, Rows, Sparse
-from ..kernel.matrices import LENGTH, POSITION, Block, Matrix, check_reads
-from ..kernel.nets import CHANNELS, Trace, read_out
-from ..kernel.nodes import walk
-from ..kernel.reals import Scalar, compare
-from ..kernel.sparse import Lazy, Word
-from ..kernel.terms import Term
-from ..kernel.transformers import NOTHING, Layer, apply_layer
+from ..kernel.language.functions import Index
+from ..kernel.language.matrices import LENGTH, POSITION, Block, Matrix, check_reads
+from ..kernel.language.nodes import walk
+from ..kernel.language.terms import Term
+from ..kernel.looped.nets import CHANNELS, Trace, read_out
+from ..kernel.networks.instances import BIAS, Instance, Rows, Sparse
+from ..kernel.networks.sparse import Lazy, Word
+from ..kernel.networks.transformers import NOTHING, Layer, apply_layer
 from .instances import Setting, world_of
 
 

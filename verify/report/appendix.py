@@ -7,11 +7,11 @@ from itertools import accumulate, count
 from math import prod
 
 from ..formats import latex
-from ..kernel.functions import Defined, Given
-from ..kernel.matrices import Block, Matrix, Part, Product, column_indices, row_indices
-from ..kernel.models import shown
-from ..kernel.terms import Number, Term, add
-from ..kernel.transformers import Transformer
+from ..kernel.exhaustive.models import shown
+from ..kernel.language.functions import Defined, Given
+from ..kernel.language.matrices import Block, Matrix, Part, Product, column_indices, row_indices
+from ..kernel.language.terms import Number, Term, add
+from ..kernel.networks.transformers import Transformer
 from .sheets import Axis, Sheet, blocks_of, matrices, spaces
 from .weights import Showing, definitions, fits_grid, kind_in_words, token_names
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..results import Result
+from ..runner.results import Result
 
 FORMAT = "results/1"
 

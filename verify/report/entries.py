@@ -6,12 +6,13 @@ from contextlib import suppress
 from math import prod
 from typing import Any
 
-from ..kernel import surds, words
+from ..kernel import words
+from ..kernel.arithmetic import surds
+from ..kernel.arithmetic.evaluation import Evaluator, Values
+from ..kernel.arithmetic.reals import Exact, Scalar, rational
 from ..kernel.errors import Malformed
-from ..kernel.evaluation import Evaluator, Values
-from ..kernel.functions import Unknown
-from ..kernel.reals import Exact, Scalar, rational
-from ..kernel.terms import (
+from ..kernel.language.functions import Unknown
+from ..kernel.language.terms import (
     EXP,
     SQRT,
     TRUE,

@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
-from ..claims import Procedure, sentence_of
+from ..authoring.claims import Procedure, sentence_of
 from ..kernel import codec
+from ..kernel.arithmetic.evaluation import Evaluator
 from ..kernel.certificates import bounded, fingerprint
 from ..kernel.errors import Refusal
-from ..kernel.evaluation import Evaluator
-from ..kernel.functions import Given, Unknown
+from ..kernel.language.functions import Given, Unknown
 from ..kernel.limits import Work
-from ..results import Exit, Result
 from ..runner.catalogue import Catalogue, location, users_code
 from ..runner.networks import Network, networks_in
+from ..runner.results import Exit, Result
 from ..runner.tasks import statement_of
 from .dependencies import dependencies
 from .drawing import Drawing

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from ..files import write_atomically
-from ..results import Result
 from ..runner.catalogue import Catalogue
+from ..runner.results import Result
+from ..support.files import write_atomically
 from .text import printable
 
 HEADER = """\

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
-from ..results import Exit, Result
+from ..runner.results import Exit, Result
 from .text import printable
 
 ELEMENTS = {Exit.OPPOSITE: "failure", Exit.UNDECIDED: "failure", Exit.BAD_INPUT: "error", Exit.INTERNAL_ERROR: "error"}

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..claims import Procedure
+from ..authoring.claims import Procedure
 from ..kernel.errors import Malformed
-from ..kernel.models import shown
+from ..kernel.exhaustive.models import shown
 from ..runner.catalogue import Catalogue, location
 from ..runner.networks import Network, networks_in
 from ..runner.runs import check_settings

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from ..figures import Figure, Plot, SpaceTime
 from ..graphs.parameters import BIAS, CHANNELS, edges_of
+from ..kernel.arithmetic.reals import sign
 from ..kernel.errors import Malformed, Refusal
+from ..kernel.language.terms import EXP, Term, substitute
 from ..kernel.limits import Work
-from ..kernel.nets import Net
-from ..kernel.reals import sign
-from ..kernel.terms import EXP, Term, substitute
+from ..kernel.looped.nets import Net
 from .drawing import Drawing, text_width
 from .entries import EULER, Partial, Symbolic
 from .sheets import Axis, Sheet

@@ -6,18 +6,18 @@ from functools import cache
 from itertools import product
 from math import prod
 
-from ..authoring import block
+from ..authoring.writing import block
 from ..kernel import limits, words
 from ..kernel.errors import Malformed, Undecided
-from ..kernel.feedforward import ReluNet
-from ..kernel.functions import Given, Index, Unknown
-from ..kernel.instances import Instance
-from ..kernel.loops import LoopedNet
-from ..kernel.matrices import Block, Matrix, unique
-from ..kernel.nets import Net
-from ..kernel.nodes import walk
-from ..kernel.terms import Function, Symbol, Term, term
-from ..kernel.transformers import Transformer
+from ..kernel.language.functions import Given, Index, Unknown
+from ..kernel.language.matrices import Block, Matrix, unique
+from ..kernel.language.nodes import walk
+from ..kernel.language.terms import Function, Symbol, Term, term
+from ..kernel.looped.loops import LoopedNet
+from ..kernel.looped.nets import Net
+from ..kernel.networks.instances import Instance
+from ..kernel.networks.transformers import Transformer
+from ..kernel.statements.feedforward import ReluNet
 from ..runner.networks import Kind
 from .entries import Partial, as_term
 

@@ -7,8 +7,8 @@ from typing import get_args
 
 import click
 
-from ..claims import Verdict
-from ..results import Exit, Result
+from ..authoring.claims import Verdict
+from ..runner.results import Exit, Result
 
 COLOURS = {Exit.AS_EXPECTED: "green", Exit.UNDECIDED: "yellow"}
 

@@ -6,12 +6,12 @@ from functools import cache
 from typing import Any
 
 from ..kernel import words
-from ..kernel.feedforward import ReluNet
-from ..kernel.functions import Defined, Given
-from ..kernel.models import shown
-from ..kernel.nodes import walk
-from ..kernel.terms import Function, Term
-from ..kernel.transformers import Transformer
+from ..kernel.exhaustive.models import shown
+from ..kernel.language.functions import Defined, Given
+from ..kernel.language.nodes import walk
+from ..kernel.language.terms import Function, Term
+from ..kernel.networks.transformers import Transformer
+from ..kernel.statements.feedforward import ReluNet
 from ..runner.networks import Kind, Network
 from .sheets import Sheet, as_blocks, blocks_of, matrices, open_sizes, sheets, spaces
 from .text import printable

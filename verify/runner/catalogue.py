@@ -16,7 +16,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from types import ModuleType
 
-from ..claims import Claim, Construction
+from ..authoring.claims import Claim, Construction
 from ..kernel.errors import Malformed, Refusal
 from .store import Store
 

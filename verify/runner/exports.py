@@ -6,26 +6,26 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from ..files import write_atomically
 from ..formats.model_writer import write_model
 from ..formats.nets import format_net
 from ..formats.onnx_writer import relu_net_file, transformer_file
 from ..kernel import limits
 from ..kernel.certificates import bounded
 from ..kernel.errors import Malformed
-from ..kernel.feedforward import ReluNet
-from ..kernel.functions import Given, Index, Unknown
-from ..kernel.instances import Instance
-from ..kernel.loops import LoopedNet
-from ..kernel.matrices import Block
-from ..kernel.models import Model, fixed_instance, shown
-from ..kernel.nets import Net
-from ..kernel.nodes import walk
-from ..kernel.specs import Spec
-from ..kernel.statements import called_functions
-from ..kernel.transformers import Transformer
+from ..kernel.exhaustive.models import Model, fixed_instance, shown
+from ..kernel.exhaustive.specs import Spec
+from ..kernel.language.functions import Given, Index, Unknown
+from ..kernel.language.matrices import Block
+from ..kernel.language.nodes import walk
+from ..kernel.looped.loops import LoopedNet
+from ..kernel.looped.nets import Net
+from ..kernel.networks.instances import Instance
+from ..kernel.networks.transformers import Transformer
+from ..kernel.statements.feedforward import ReluNet
+from ..kernel.statements.statement import called_functions
 from ..models import model
-from ..settings import NUMBER, exact_number
+from ..support.files import write_atomically
+from ..support.settings import NUMBER, exact_number
 from .catalogue import location
 from .networks import Names, Network, value_names
 

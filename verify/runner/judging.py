@@ -8,13 +8,13 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from ..claims import Outcome
+from ..authoring.claims import Outcome
 from ..kernel.certificates import Certificate, Judgement, Witness, bounded, check, fingerprint, load
 from ..kernel.errors import Malformed, Refusal
-from ..kernel.functions import Given, Index
+from ..kernel.language.functions import Given, Index
 from ..kernel.limits import timed
-from ..kernel.statements import Finding
-from ..results import Result
+from ..kernel.statements.statement import Finding
+from .results import Result
 
 LARGEST_LISTED = 100_000  # cells of a table that a witness spells out as nested lists
 

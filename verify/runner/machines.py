@@ -6,18 +6,18 @@ from pathlib import Path
 from time import perf_counter
 from typing import cast
 
-from ..claims import Outcome
-from ..files import write_atomically
+from ..authoring.claims import Outcome
 from ..formats.machines import Machine
 from ..kernel import certificates, codec
 from ..kernel.certificates import Certificate, Proof
 from ..kernel.errors import Refusal, Rejected
-from ..kernel.statements import Statement
-from ..results import Result
+from ..kernel.statements.statement import Statement
+from ..support.files import write_atomically
 from ..systems.hints import BLANK_TAPE
 from ..systems.lag import for_machine
 from .catalogue import Entry
 from .judging import judge
+from .results import Result
 
 CLAIM = "machine/simulates"
 

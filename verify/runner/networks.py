@@ -7,23 +7,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
-from ..behaviours import Computes
-from ..claims import Claim, Construction, Procedure
+from ..authoring.claims import Claim, Construction, Procedure
 from ..formats import tables
 from ..kernel import codec, words
+from ..kernel.arithmetic.evaluation import Evaluator
 from ..kernel.errors import Malformed
-from ..kernel.evaluation import Evaluator
-from ..kernel.feedforward import ReluNet
-from ..kernel.functions import Given, Unknown
+from ..kernel.exhaustive.models import Label, Model
+from ..kernel.language.functions import Given, Unknown
+from ..kernel.language.nodes import walk
+from ..kernel.language.terms import Call, Function, Symbol, Term
 from ..kernel.limits import Work
-from ..kernel.loops import LoopedNet
-from ..kernel.models import Label, Model
-from ..kernel.nets import Net
-from ..kernel.nodes import walk
-from ..kernel.statements import Statement, called_functions
-from ..kernel.terms import Call, Function, Symbol, Term
-from ..kernel.transformers import Transformer
-from ..settings import exact_number, fix, settled
+from ..kernel.looped.loops import LoopedNet
+from ..kernel.looped.nets import Net
+from ..kernel.networks.transformers import Transformer
+from ..kernel.statements.feedforward import ReluNet
+from ..kernel.statements.statement import Statement, called_functions
+from ..models.behaviours import Computes
+from ..support.settings import exact_number, fix, settled
 from .catalogue import Catalogue, location, users_code
 
 Kind: TypeAlias = Transformer | ReluNet | LoopedNet | Net

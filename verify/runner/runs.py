@@ -6,12 +6,12 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..claims import Outcome
+from ..authoring.claims import Outcome
 from ..kernel.errors import Malformed
-from ..progress import progress
-from ..results import Exit, Result
-from ..workers import Lost, workers
+from ..support.progress import progress
+from ..support.workers import Lost, workers
 from .catalogue import Catalogue, location, short
+from .results import Exit, Result
 from .store import Store
 from .tasks import Report, Task, recheck_task, search_task, statement_of
 

@@ -4,7 +4,7 @@ import gzip
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..files import write_atomically
+from ..support.files import write_atomically
 
 SUFFIXES = (".json.gz", ".json")
 

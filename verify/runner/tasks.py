@@ -9,12 +9,12 @@ from math import inf
 from pathlib import Path
 from time import perf_counter
 
-from ..claims import Claim, Outcome, Procedure
+from ..authoring.claims import Claim, Outcome, Procedure
 from ..kernel import certificates, codec
 from ..kernel.certificates import Certificate, Proof
 from ..kernel.errors import Malformed, Refusal
-from ..kernel.statements import Statement
-from ..settings import settled
+from ..kernel.statements.statement import Statement
+from ..support.settings import settled
 from .catalogue import Entry, location, short, users_code
 from .judging import judge, with_opinions
 from .store import Store

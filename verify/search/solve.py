@@ -7,16 +7,16 @@ from math import inf
 from time import monotonic
 from typing import Any
 
-from ..authoring import known
-from ..claims import Hints
+from ..authoring.claims import Hints
+from ..authoring.writing import known
 from ..kernel.certificates import Proof, Witness
 from ..kernel.errors import Malformed, Refusal, Rejected, Undecided
-from ..kernel.specialised import Specialised
-from ..kernel.statements import Statement
-from ..kernel.terms import TRUE
-from .counterexamples import Counterexample, Hunt
-from .problem import NoProof
-from .prover import Prover
+from ..kernel.language.terms import TRUE
+from ..kernel.statements.specialised import Specialised
+from ..kernel.statements.statement import Statement
+from .counterexamples.smallest import Counterexample, Hunt
+from .prover.prover import Prover
+from .solver.problem import NoProof
 
 PROOF_SHARE = 0.75  # of the budget; the rest is kept for counterexamples
 ADVICE = "try hints=lemmas(...), with a smaller step, a closed form, or a lemma(..., induction=...) for a recursion"

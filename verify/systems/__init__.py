@@ -1,7 +1,7 @@
 """Systems of a model, a decoding rule and a context manager; Turing machines; and proofs about both."""
 
 from ..formats.machines import Machine, Rule, parse_machine, read_machine
-from ..kernel.decoding import NO_TOKEN
+from ..kernel.machines.decoding import NO_TOKEN
 from .automata import Automaton, automaton, disagreement, words
 from .hints import prove_decoding, prove_simulation
 from .lag import Lag, for_machine, run_lag

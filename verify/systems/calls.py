@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..kernel.processes import function_of
-from ..kernel.terms import ZERO, Var, all_of, implies, when, within
+from ..kernel.language.terms import ZERO, Var, all_of, implies, when, within
+from ..kernel.machines.processes import function_of
 from . import passes
 from .passes import LIVE, Passes, begin, clock, d, fresh, halts, j, last, left, lemma, phase, row, s, way, width, x
 from .stating import States
 from .theorem import EMPTY
 
 if TYPE_CHECKING:
-    from ..search.prover import Instance
+    from ..search.prover.prover import Instance
 
 t, p, a, b = map(Var, "tpab")
 low, high, cell, running, stops, result = (

@@ -6,16 +6,16 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..formats.machines import Machine
-from ..kernel.decoding import Greedy
 from ..kernel.errors import Malformed
-from ..kernel.functions import Given
-from ..kernel.machines import Simulates
-from ..kernel.terms import Term, Value, Var, all_of, implies, when, within
+from ..kernel.language.functions import Given
+from ..kernel.language.terms import Term, Value, Var, all_of, implies, when, within
+from ..kernel.machines.decoding import Greedy
+from ..kernel.machines.simulation import Simulates
 from .lag import Lag
 from .passes import lemma, prove_machine
 
 if TYPE_CHECKING:
-    from ..search.prover import Prover
+    from ..search.prover.prover import Prover
 
 BLANK_TAPE = (  # one point of the simulation theorem's inputs
     Given("input", "n", (), "int", (), 1),

@@ -9,11 +9,11 @@ from typing import NamedTuple, TypeAlias
 from ..formats.machines import Machine
 from ..kernel import limits
 from ..kernel.errors import Malformed
-from ..kernel.functions import Given, Index
-from ..kernel.machines import Simulates
-from ..kernel.specialised import Specialised
-from ..kernel.statements import Statement
-from ..kernel.transformers import Transformer
+from ..kernel.language.functions import Given, Index
+from ..kernel.machines.simulation import Simulates
+from ..kernel.networks.transformers import Transformer
+from ..kernel.statements.specialised import Specialised
+from ..kernel.statements.statement import Statement
 from .managers import restricted
 from .running import System
 from .theorem import lag_manager

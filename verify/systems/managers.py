@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from ..kernel import limits
-from ..kernel.decoding import NO_TOKEN
 from ..kernel.errors import Malformed
-from ..kernel.functions import define, indices
-from ..kernel.machines import HEAD, STATE
-from ..kernel.processes import HIGH, LOW, Let, Process, Read, Write
-from ..kernel.terms import TRUE, Formula, Function, Number, Term, Value, Var, any_of, formula, term, when
+from ..kernel.language.functions import define, indices
+from ..kernel.language.terms import TRUE, Formula, Function, Number, Term, Value, Var, any_of, formula, term, when
+from ..kernel.machines.decoding import NO_TOKEN
+from ..kernel.machines.processes import HIGH, LOW, Let, Process, Read, Write
+from ..kernel.machines.simulation import HEAD, STATE
 
 Halting: TypeAlias = Collection[Value] | Callable[[Term], Formula]  # the halting tokens, or a test for one
 Part: TypeAlias = Callable[[Term], Value]

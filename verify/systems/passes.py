@@ -9,13 +9,26 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from ..kernel.processes import function_of
-from ..kernel.terms import Formula, Function, Symbol, Term, Value, Var, all_of, implies, integers, term, when, within
+from ..kernel.language.terms import (
+    Formula,
+    Function,
+    Symbol,
+    Term,
+    Value,
+    Var,
+    all_of,
+    implies,
+    integers,
+    term,
+    when,
+    within,
+)
+from ..kernel.machines.processes import function_of
 from .stating import States, Symbols, follow, move, write
 from .theorem import EMPTY, MARK
 
 if TYPE_CHECKING:
-    from ..search.prover import Prover
+    from ..search.prover.prover import Prover
 
 
 def of_machine(names: str) -> list[Symbol]:

@@ -6,19 +6,19 @@ from functools import lru_cache
 from numbers import Integral
 from typing import Any, TypeAlias
 
-from ..authoring import known
+from ..authoring.writing import known
 from ..kernel import codec
-from ..kernel.decoding import NO_TOKEN, leader, next_logits
+from ..kernel.arithmetic.reals import Real, Scalar
 from ..kernel.errors import Malformed
-from ..kernel.functions import Given, Unknown
+from ..kernel.language.functions import Given, Unknown
+from ..kernel.language.nodes import Node, walk
+from ..kernel.language.terms import Function, Symbol, Value, integers, term
 from ..kernel.limits import Work
-from ..kernel.nodes import Node, walk
-from ..kernel.processes import Configuration
-from ..kernel.reals import Real, Scalar
-from ..kernel.specialised import fits
-from ..kernel.terms import Function, Symbol, Value, integers, term
-from ..kernel.transformers import Transformer
-from ..kernel.worlds import World
+from ..kernel.machines.decoding import NO_TOKEN, leader, next_logits
+from ..kernel.machines.processes import Configuration
+from ..kernel.networks.transformers import Transformer
+from ..kernel.statements.specialised import fits
+from ..kernel.statements.worlds import World
 from .managers import Manager
 
 Window: TypeAlias = tuple[int, ...]

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ..authoring import Length, Size, Table, Token, Tokens
-from ..kernel.decoding import Greedy
+from ..authoring.writing import Length, Size, Table, Token, Tokens
 from ..kernel.errors import Malformed
-from ..kernel.functions import Unknown, indices
-from ..kernel.machines import Program
-from ..kernel.matrices import POSITION
-from ..kernel.processes import Execution, Let, Watched
-from ..kernel.specialised import Specialised
-from ..kernel.statements import Statement
-from ..kernel.terms import TRUE, Formula, Function, Term, Value, Var, formula, term
-from ..kernel.transformers import Transformer
+from ..kernel.language.functions import Unknown, indices
+from ..kernel.language.matrices import POSITION
+from ..kernel.language.terms import TRUE, Formula, Function, Term, Value, Var, formula, term
+from ..kernel.machines.decoding import Greedy
+from ..kernel.machines.processes import Execution, Let, Watched
+from ..kernel.machines.simulation import Program
+from ..kernel.networks.transformers import Transformer
+from ..kernel.statements.specialised import Specialised
+from ..kernel.statements.statement import Statement
 from .managers import Manager, Model
 from .running import Values, value_of
 

@@ -5,12 +5,12 @@ each pass, and gives every cell the other phase. A pass of phase 0 makes a move 
 1 a move right. Tokens below `States` halt: q says that the machine halts in state q, and 0 that it left the tape.
 """
 
-from ..authoring import Table, forall, given, unknown
-from ..kernel.functions import Forall, Unknown, define
-from ..kernel.machines import WIDTH, Code, Program, Simulates
-from ..kernel.matrices import POSITION
-from ..kernel.terms import Formula, Function, Term, Value, Var, all_of, implies, term, when, within
-from ..kernel.transformers import Transformer
+from ..authoring.writing import Table, forall, given, unknown
+from ..kernel.language.functions import Forall, Unknown, define
+from ..kernel.language.matrices import POSITION
+from ..kernel.language.terms import Formula, Function, Term, Value, Var, all_of, implies, term, when, within
+from ..kernel.machines.simulation import WIDTH, Code, Program, Simulates
+from ..kernel.networks.transformers import Transformer
 from .managers import Manager, appending, control_tokens
 from .stating import States, Symbols, decoded, follow, move, n, start, tape, write
 

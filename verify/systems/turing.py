@@ -7,7 +7,7 @@ from typing import Any
 from ..formats.machines import Machine
 from ..kernel import limits
 from ..kernel.errors import Undecided
-from ..kernel.functions import Given, Index
+from ..kernel.language.functions import Given, Index
 
 MAX_STEPS = 10_000_000
 

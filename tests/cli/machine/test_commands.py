@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support import ROOT, claims_in, command
+from tests.common import ROOT, claims_in, command
 
 FILES = ROOT / "tests" / "formats" / "machine_files"
 

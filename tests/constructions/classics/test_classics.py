@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 from constructions.classics import counting, dyck, first, parity, relu
-from tests.support import check, point, stored
+from tests.common import check, point, stored
 from verify import from_rows, relu_net
 from verify.kernel import codec
 from verify.kernel.certificates import world_at
 from verify.kernel.errors import Rejected
 from verify.kernel.limits import Work
-from verify.search.counterexamples import Hunt
+from verify.search.counterexamples.smallest import Hunt
 
 WORDS = [list(word) for length in range(1, 6) for word in product((0, 1), repeat=length)]
 

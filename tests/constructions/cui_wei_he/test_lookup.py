@@ -10,17 +10,17 @@ import pytest
 import sympy
 
 from constructions.cui_wei_he import control, lookup, lookup_variants, positions
+from tests.common import check, claims_in, command, point, settle, stored
 from tests.constructions.cui_wei_he import appendix_b
-from tests.support import check, claims_in, command, point, settle, stored
 from verify import RealTable, decodes, run
 from verify.kernel import codec
+from verify.kernel.arithmetic.reals import Exact
 from verify.kernel.certificates import Witness, world_at
 from verify.kernel.errors import Rejected
+from verify.kernel.language.matrices import Part
+from verify.kernel.language.nodes import Node, walk
 from verify.kernel.limits import Work
-from verify.kernel.matrices import Part
-from verify.kernel.nodes import Node, walk
-from verify.kernel.reals import Exact
-from verify.search.counterexamples import Hunt
+from verify.search.counterexamples.smallest import Hunt
 
 
 def as_sympy(value):

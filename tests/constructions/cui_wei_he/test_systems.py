@@ -6,7 +6,7 @@ import pytest
 
 from constructions.cui_wei_he import append, memory, summarise, summarise_automata, two_token
 from constructions.cui_wei_he.languages import ACCEPT, ADDITION
-from tests.support import check, point, stored
+from tests.common import check, point, stored
 from verify import Size, systems
 from verify.kernel import codec
 from verify.kernel.certificates import Witness

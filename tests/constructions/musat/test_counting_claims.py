@@ -7,8 +7,9 @@ from itertools import product
 import mpmath
 import pytest
 
-from constructions.musat import address_space, lehmer, lengths, norms, prefix_code, priors, pruning, small_nets
-from tests.support import check, point, stored
+from constructions.musat import lehmer, norms, priors
+from constructions.musat.codes import address_space, lengths, prefix_code, pruning, small_nets
+from tests.common import check, point, stored
 from verify import exists, exp, given, holds, recursive, when
 from verify.codes import (
     LehmerCode,
@@ -23,10 +24,10 @@ from verify.codes import (
 )
 from verify.graphs import classes
 from verify.kernel import codec
+from verify.kernel.arithmetic.reals import rational
 from verify.kernel.certificates import Witness, world_at
 from verify.kernel.errors import Rejected
 from verify.kernel.limits import Work
-from verify.kernel.reals import rational
 from verify.looped import Affine, Net, concrete, run
 
 W, m, N = lengths.W, lengths.m, lehmer.N

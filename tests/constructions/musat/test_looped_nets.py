@@ -4,17 +4,18 @@ from itertools import cycle, islice, permutations
 
 import pytest
 
-from constructions.musat import binary, loader, permutation, precision, universal, universal_claims
+from constructions.musat import binary, permutation, precision
+from constructions.musat.programs import loader, universal, universal_claims
+from constructions.musat.programs.stack_machine import bits_of, interpret, interpreter
 from constructions.musat.shipped import shipped_nets
-from constructions.musat.stack_machine import bits_of, interpret, interpreter
+from tests.common import check, point, stored
 from tests.looped.dense import dense_run, reference_nets
-from tests.support import check, point, stored
 from verify import Malformed, Matrix, holds
 from verify.formats.nets import net_to_json
 from verify.kernel.certificates import Witness
 from verify.kernel.codec import reread
 from verify.kernel.errors import Rejected
-from verify.kernel.nodes import Node
+from verify.kernel.language.nodes import Node
 from verify.looped import Trace, concrete, decide, loop, read_net, run, state_is
 
 

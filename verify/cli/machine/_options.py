@@ -3,7 +3,7 @@
 import click
 
 from ...formats.machines import Machine, read_machine
-from ...kernel.transformers import Transformer
+from ...kernel.networks.transformers import Transformer
 
 machine_argument = click.argument("source", metavar="MACHINE")
 blank_option = click.option("--blank", metavar="C", help="The blank symbol, if it is not the format's usual one.")

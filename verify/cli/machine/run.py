@@ -2,7 +2,7 @@ from dataclasses import asdict
 
 import click
 
-from ...results import Exit
+from ...runner.results import Exit
 from ...systems.lag import MAX_CALLS, run_lag
 from ...systems.turing import MAX_STEPS, run_machine
 from .._common import emit, json_option

@@ -7,8 +7,8 @@ from ...census import Row, census
 from ...census.checkpoint import kept_until_done
 from ...census.table import DEFAULT_STEPS
 from ...formats.nets import net_to_json
-from ...progress import progress
-from ...results import Exit
+from ...runner.results import Exit
+from ...support.progress import progress
 from .._common import EXACT, OUTPUT_FILE, emit, jobs_option, json_option, scheduler_option
 
 

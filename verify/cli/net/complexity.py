@@ -4,11 +4,11 @@ import click
 
 from ...census import Bounds, Levin, complexity
 from ...census.bounds import DEFAULT_NONZEROS
-from ...files import write_atomically
 from ...formats.codes import read_code
 from ...formats.nets import format_net, net_to_json
-from ...progress import progress
-from ...results import Exit
+from ...runner.results import Exit
+from ...support.files import write_atomically
+from ...support.progress import progress
 from .._common import OUTPUT_FILE, emit, jobs_option, json_option, scheduler_option
 
 LARGEST_SHOWN = 60  # non-zeros of a net that is printed for people

@@ -4,7 +4,7 @@ import click
 
 from ...codes import address_space
 from ...kernel import limits
-from ...results import Exit
+from ...runner.results import Exit
 from .._common import emit, json_option
 
 

@@ -2,9 +2,9 @@ import click
 
 from ...formats.nets import read_net
 from ...kernel.errors import Undecided
-from ...kernel.nets import Trace
-from ...results import Exit
-from ...search.nonhalting import decide
+from ...kernel.looped.nets import Trace
+from ...runner.results import Exit
+from ...search.looped.nonhalting import decide
 from .._common import emit, json_option
 
 DEFAULT_STEPS = 1_000_000

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ...kernel.certificates import Certificate, Proof
-from ...kernel.specialised import Specialised
+from ...kernel.statements.specialised import Specialised
 
 
 def second_opinions(certificate: Certificate) -> dict[str, Callable[[], str | bool | None]]:

@@ -11,13 +11,29 @@ from typing import Any
 
 import sympy
 
-from ...kernel.feedforward import Application
-from ...kernel.functions import RELU, Defined, Given
-from ...kernel.matrices import LENGTH, POSITION, Block, Matrix, Part
-from ...kernel.rounding import FloatFormat
-from ...kernel.runs import Run
-from ...kernel.terms import EXP, INV, SQRT, Add, And, AtMost, Call, Equal, Expr, If, Multiply, Not, Number, Symbol, Var
-from ...kernel.transformers import Head
+from ...kernel.arithmetic.rounding import FloatFormat
+from ...kernel.language.functions import RELU, Defined, Given
+from ...kernel.language.matrices import LENGTH, POSITION, Block, Matrix, Part
+from ...kernel.language.terms import (
+    EXP,
+    INV,
+    SQRT,
+    Add,
+    And,
+    AtMost,
+    Call,
+    Equal,
+    Expr,
+    If,
+    Multiply,
+    Not,
+    Number,
+    Symbol,
+    Var,
+)
+from ...kernel.networks.transformers import Head
+from ...kernel.statements.feedforward import Application
+from ...kernel.statements.runs import Run
 
 Coordinate = tuple[Block, tuple[int, ...]]
 Site = tuple[Any, Sequence[Block]]  # one row for each position, and the blocks of its columns

@@ -9,13 +9,13 @@ from functools import partial
 import z3
 
 from ...kernel.certificates import Proof
-from ...kernel.functions import RELU
-from ...kernel.rules import Fact, FactName, Induct, Use
-from ...kernel.statements import Statement
-from ...kernel.terms import Expr, Formula, Multiply, Number, Symbol, Term, integers, variables
-from ...kernel.theory import AXIOMS, Computation, Lemma
-from ...search import smt
-from ...search.direct import Translator
+from ...kernel.language.functions import RELU
+from ...kernel.language.terms import Expr, Formula, Multiply, Number, Symbol, Term, integers, variables
+from ...kernel.proof.rules import Fact, FactName, Induct, Use
+from ...kernel.proof.theory import AXIOMS, Computation, Lemma
+from ...kernel.statements.statement import Statement
+from ...search.solver import smt
+from ...search.solver.direct import Translator
 
 
 def disagreement(statement: Statement, proof: Proof) -> str | bool | None:

@@ -7,11 +7,11 @@ from typing import Any
 
 from ...kernel.certificates import Proof, Witness
 from ...kernel.errors import Refusal
-from ...kernel.feedforward import Unit
-from ...kernel.matrices import Block
-from ...kernel.runs import Coordinate, Decodes, Equals, Run
-from ...kernel.statements import Holds, Statement
-from ...search.points import Domain, Point, scalar
+from ...kernel.language.matrices import Block
+from ...kernel.statements.feedforward import Unit
+from ...kernel.statements.runs import Coordinate, Decodes, Equals, Run
+from ...kernel.statements.statement import Holds, Statement
+from ...search.counterexamples.points import Domain, Point, scalar
 from ..judging import value_in_words
 from .dense import Arithmetic, DenseRun, Site, TooClose, Weights, dense_sites
 

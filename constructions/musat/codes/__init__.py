@@ -1,0 +1,1 @@
+"""From networks to programs: Lemma 6 and App. C."""

@@ -1,0 +1,1 @@
+"""From programs to networks: Lemma 5, with App. A and B."""

@@ -1,0 +1,1 @@
+"""What a user writes with: unknowns, blocks, statements, claims and hints."""

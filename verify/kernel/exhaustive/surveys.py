@@ -1,0 +1,299 @@
+"""Deciding whether a model meets its spec, one length at a time.
+
+All inputs of a length are judged at once, with diagrams that keep more detail each time that they leave some open.
+The inputs that stay open are run one at a time: in intervals, and if those cannot tell, in exact arithmetic.
+"""
+
+import gc
+import heapq
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from itertools import cycle, groupby, islice
+from typing import Any, Literal, TypeAlias
+
+from .. import limits
+from ..certificates import bounded
+from ..errors import Malformed, Rejected, Undecided
+from ..networks.transformers import forward
+from .boxes import Box, TooWide, ends
+from .diagrams import Diagram, Forest, Numbers, Subset, TooLarge
+from .enclosures import Enclosures, Words
+from .meanings import Leaf, Meaning, Single
+from .models import Behaviour, Failure, first_found, shown
+from .specs import Spec
+
+Mark: TypeAlias = Literal["right", "wrong", "open"]
+Rung: TypeAlias = tuple[int, int]  # bits of precision, and bits to which boxes must agree to be merged
+FINE: Rung = 128, 100
+LADDER = [*((128, bits) for bits in (3, 5, 7, 10, 14, 20, 32, 64)), FINE, (2400, 2300)]
+SAMPLE = 100  # inputs tried for a failure, when there are too many to run them all
+
+
+class Judge:
+    """The diagrams of one claim, with all that they remember."""
+
+    def __init__(self, claim: Behaviour, work: limits.Work) -> None:
+        self.claim, self.forest, self.instance = claim, Forest(work), claim.model.instance(work)
+        self.meaning, self.logits = Meaning(self.forest), claim.model.logits(self.instance)
+        self.enclosures = cache(lambda rung: Enclosures(self.instance, self.forest, *rung))
+        self.inputs = cache(lambda length: Inputs(self, [range(len(claim.model.vocab))] * length))
+        self.marker = cache(lambda one: cache(partial(self.mark, one)))
+
+    def mark(self, one: int, box: Box, wanted: Leaf) -> Mark:
+        """Whether the output is right, or wrong, everywhere in the box. `one` is the box's unit."""
+        if not wanted.ok:
+            return "open"
+        if wanted.value is None:
+            return "right"
+        if (number := self.claim.number_of(wanted.value)) is None:
+            return "wrong"
+        sides = ends(box)
+        rivals = [sides.get(coordinate, (0, 0)) for coordinate in self.logits]
+        self.forest.hold(20 + len(rivals))
+        low, high = rivals.pop(number)
+        if self.claim.model.outputs is None:
+            least, most = (wanted.value - self.claim.margin) * one, (wanted.value + self.claim.margin) * one
+            return "right" if least <= low and high <= most else "wrong" if high < least or most < low else "open"
+        if all(low > top for _, top in rivals):
+            return "right"
+        return "wrong" if any(high <= bottom for bottom, _ in rivals) else "open"
+
+
+def is_error(leaf: Leaf) -> bool:
+    return not leaf.ok
+
+
+def is_true(leaf: Leaf) -> bool:
+    return bool(leaf.value)
+
+
+def asks(leaf: Leaf) -> bool:
+    return leaf.value is not None
+
+
+def is_wrong(mark: Mark) -> bool:
+    return mark == "wrong"
+
+
+def is_open(mark: Mark) -> bool:
+    return mark == "open"
+
+
+class Inputs:
+    """The inputs whose token at position p is one of `choices[p]`, equally many at each, and the spec on them."""
+
+    def __init__(self, judge: Judge, choices: Sequence[Sequence[int]]) -> None:
+        self.judge, self.choices, self.forest = judge, choices, judge.forest
+        claim, meaning = judge.claim, judge.meaning
+        self.labels = [[claim.model.vocab[t] for t in choice] for choice in choices]
+        x = meaning.word(self.labels)
+        self.domain = self.subset(self.forest.constant(True))
+        if claim.where is not None:
+            test = meaning.evaluate(claim.where, x)
+            self.check(claim.where, [[test]])
+            self.domain = self.subset(self.forest.apply(is_true, test))
+        self.wanted: list[list[Single]] = []  # by position and token there; one diagram alone is for every token
+        for i, labels in enumerate(self.labels if self.domain.size() else []):
+            self.wanted.append([meaning.evaluate(claim.spec, x, i, labels[0])])
+            if meaning.used_token:
+                self.wanted[i] += [meaning.evaluate(claim.spec, x, i, label) for label in labels[1:]]
+        self.check(claim.spec, self.wanted)
+
+    def subset(self, diagram: Diagram[bool]) -> Subset:
+        return Subset(diagram, len(self.choices), len(self.choices[0]))
+
+    def having(
+        self, test: Callable[[Any], bool], table: Iterable[Sequence[Diagram[Any]]]
+    ) -> Iterator[tuple[int, Subset]]:
+        """For each position, sets that together hold the inputs on which the value there passes the test."""
+        apply = self.forest.apply
+        for i, cases in enumerate(table):
+            for case in dict.fromkeys(cases):
+                if any(map(test, case.leaves)):
+                    here = apply(operator.and_, self.forest.variable(i, [c is case for c in cases]), apply(test, case))
+                    if any((found := apply(operator.and_, here, self.domain.diagram)).leaves):
+                        yield i, self.subset(found)
+
+    def check(self, spec: Spec, table: list[list[Single]]) -> None:
+        for i, subset in self.having(is_error, table):
+            word = next(iter(subset))
+            leaf = table[i][word[i] if len(table[i]) > 1 else 0].at(dict(enumerate(word)))
+            x = shown(tuple(labels[t] for labels, t in zip(self.labels, word, strict=True)))
+            place = f"x = {x}" + f", i = {i}" * (spec is self.judge.claim.spec)
+            raise Malformed(f"{spec.what} raises an error at {place}: {leaf.value}")
+
+    @cached_property
+    def constrained(self) -> bool:
+        """Whether the spec asks for anything."""
+        return any(self.having(asks, self.wanted))
+
+    def judged(self, rung: Rung) -> tuple[list[Subset], list[Subset]]:
+        """Sets of inputs that are sure to fail, and sets that are open. All other inputs are right."""
+        if not self.constrained:
+            return [], []
+        model, enclosures = self.judge.claim.model, self.judge.enclosures(rung)
+        rows = [[row] for row in model.prefix] + [[model.rows[t] for t in choice] for choice in self.choices]
+        logits = forward(model.checked, Words(enclosures, rows, len(model.prefix)))["logits"]
+        mark, marks = self.judge.marker(enclosures.boxes.one), []
+        for p, wanted in enumerate(self.wanted, len(model.prefix)):
+            cases = logits(p) if any(asks(leaf) for want in wanted for leaf in want.leaves) else []
+            pairs = zip(cases, cycle(wanted))
+            marks.append([self.forest.apply(mark, enclosures.total(found), want) for found, want in pairs])
+        wrong, unsure = (list({s.diagram: s for _, s in self.having(t, marks)}.values()) for t in (is_wrong, is_open))
+        return wrong, unsure
+
+
+@dataclass(frozen=True)
+class Report:
+    """On one length. Every input of it is right if there is neither a failure nor an obstacle."""
+
+    length: int
+    inputs: int = 0  # that meet `where`
+    constrained: bool = False
+    failure: Failure | None = None
+    obstacle: str | None = None
+
+
+def first(subsets: Iterable[Subset]) -> Numbers:
+    return min(next(iter(subset)) for subset in subsets)
+
+
+class Surveyor:
+    """Examines lengths in any order, and reuses what it has worked out for others."""
+
+    def __init__(self, claim: Behaviour, work: limits.Work) -> None:
+        self.claim, self.work, self.tokens = claim, work, len(claim.model.vocab)
+        self.judge: Judge | None = None
+        self.rung = LADDER[0]
+
+    def current(self) -> Judge:
+        """Forget everything when it takes too much room."""
+        if self.judge and self.judge.forest.held > limits.DIAGRAM_WORDS // 2:
+            self.judge = None
+            gc.collect()
+        self.judge = self.judge or Judge(self.claim, self.work)
+        return self.judge
+
+    def one(self, word: Numbers) -> Inputs:
+        return Inputs(self.current(), [[token] for token in word])
+
+    def everything(self, length: int) -> Subset:
+        return Subset(self.current().forest.constant(True), length, self.tokens)
+
+    def cover(self, length: int) -> tuple[int, bool]:
+        """How many inputs meet `where`, and whether the spec asks anything of one. It must not raise on any."""
+        self.one((0,) * length)
+        try:
+            inputs = self.current().inputs(length)
+            return inputs.domain.size(), inputs.constrained
+        except TooLarge as error:
+            each = map(self.one, self.listed([self.everything(length)], str(error)))
+            found = [(inputs.domain.size(), inputs.constrained) for inputs in each]
+            return sum(size for size, _ in found), any(constrained for _, constrained in found)
+
+    def listed(self, subsets: Sequence[Subset], why: str) -> Iterator[Numbers]:
+        """Their inputs in order, each once. If there are too many, it gives a sample and then raises."""
+        words = (word for word, _ in groupby(heapq.merge(*subsets)))
+        if (size := self.size(subsets)) <= limits.ENUMERATED:
+            yield from words
+        else:
+            yield from islice(words, SAMPLE)
+            raise Undecided(f"{why}, and up to {size:,} inputs are too many to run one at a time")
+
+    def size(self, subsets: Sequence[Subset]) -> int:
+        """At least the size of their union."""
+        return min(sum(subset.size() for subset in subsets), self.tokens ** max((s.length for s in subsets), default=0))
+
+    def replay(self, word: Numbers) -> Failure | None:
+        return self.claim.replay(word, [cases[0].leaves[0].value for cases in self.one(word).wanted], self.work)
+
+    def fails(self, word: Numbers) -> bool:
+        try:
+            wrong, unsure = self.one(word).judged(FINE)
+            if wrong or not unsure:
+                return bool(wrong)
+        except (TooLarge, TooWide):
+            pass
+        return self.replay(word) is not None
+
+    def narrow(self, length: int, counting: bool) -> tuple[list[Subset], Iterator[Numbers]]:
+        """Sets of inputs that fail, and the inputs that are open. The rest are right."""
+        self.one((0,) * length)  # a spec that is too much work on one input is bad input, and this says so quickly
+        wrong: list[Subset] = []
+        unsure, why = [self.everything(length)], "the intervals do not separate right from wrong"
+        start, cost = self.work.spent, 0
+        try:
+            inputs = self.current().inputs(length)
+            unsure = [inputs.domain] if inputs.constrained else []
+            for rung in LADDER[LADDER.index(self.rung) :]:
+                if not unsure or (wrong and not counting):
+                    break
+                before = self.work.spent
+                with suppress(Undecided):
+                    if self.fails(first(unsure)) and not counting:
+                        break
+                # The diagrams may take a share of the work that running the open inputs would.
+                size, cost = self.size(unsure), max(cost, self.work.spent - before)
+                inputs.forest.allowance = start + size * cost // 2 if size <= limits.ENUMERATED else None
+                try:
+                    wrong, unsure = inputs.judged(rung)
+                    self.rung = rung  # longer inputs seldom need less
+                except TooWide as error:
+                    why = str(error)
+                finally:
+                    inputs.forest.allowance = None
+        except TooLarge as error:
+            why = str(error)
+        return wrong, self.listed(unsure, why)
+
+    def examine(self, length: int) -> Report:
+        try:
+            with bounded():
+                wrong, unsure = self.narrow(length, counting=False)
+                word = first(wrong) if wrong else first_found(lambda w: w if self.fails(w) else None, unsure, self.work)
+                if word is None:
+                    return Report(length, *self.cover(length))
+                if (failure := self.replay(word)) is None:
+                    raise Rejected(f"the diagrams and the replay disagree on the input {list(word)}")
+                return Report(length, failure=failure)
+        except Undecided as error:
+            return Report(length, obstacle=str(error))
+
+    def count(self, length: int) -> int:
+        """The number of failing inputs."""
+        with bounded():
+            wrong, unsure = self.narrow(length, counting=True)
+            forest = self.current().forest
+            union = forest.fold(operator.or_, [forest.constant(False), *(subset.diagram for subset in wrong)])
+            others = sum(not union.at(dict(enumerate(word))) and self.fails(word) for word in unsure)
+            return Subset(union, length, self.tokens).size() + others
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    verdict: Literal["proved", "refuted", "unknown"]
+    proved_up_to: int
+    inputs: int  # of the lengths that are proved
+    failure: Failure | None = None
+    obstacle: str | None = None
+
+
+def conclude(claim: Behaviour, reports: Iterator[Report]) -> Conclusion:
+    """Takes a report on each length in rising order, so that a failure is a shortest one."""
+    inputs, constrained = 0, False
+    for length in range(1, claim.max_len + 1):
+        report = next(reports, None)
+        if report is None or report.length != length:
+            raise Rejected(f"there is no report on the length {length}")
+        if report.failure is not None or report.obstacle is not None:
+            verdict: Literal["refuted", "unknown"] = "unknown" if report.failure is None else "refuted"
+            return Conclusion(verdict, length - 1, inputs, report.failure, report.obstacle)
+        inputs, constrained = inputs + report.inputs, constrained or report.constrained
+    if not inputs:
+        raise Malformed(f"the domain is empty: no input of length 1 to {claim.max_len} has {claim.where}")
+    if not constrained:
+        raise Malformed("the spec is None on every input, so it claims nothing")
+    return Conclusion("proved", claim.max_len, inputs)

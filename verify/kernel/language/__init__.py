@@ -1,0 +1,1 @@
+"""Terms, functions and matrices: the immutable values that statements are made of."""

@@ -1,0 +1,1 @@
+"""Looped nets and statements about them. Only those statements load it."""

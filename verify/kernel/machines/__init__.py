@@ -1,0 +1,1 @@
+"""Context managers, Turing machines and simulation. Only statements about them load it."""

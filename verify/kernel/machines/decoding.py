@@ -1,0 +1,92 @@
+"""Greedy decoding, as a function from a transformer's window to the next token."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from .. import limits, words
+from ..arithmetic.reals import Scalar, compare
+from ..errors import Malformed
+from ..language.functions import Observed, indices
+from ..language.nodes import check_name, frozen, walk
+from ..language.terms import TRUE, Formula, Symbol, Term, Var, check_closed, integers, substitute, term, when, within
+from ..networks.instances import Instance
+from ..networks.logic import Logic, Positions
+from ..networks.sparse import Word
+from ..networks.transformers import Transformer, forward
+from ..statements.runs import word_of
+from ..statements.worlds import Activation, World
+
+NO_TOKEN = -1
+
+
+def next_logits(instance: Instance, net: Transformer, window: Sequence[int]) -> list[Scalar]:
+    """The logits at the last position."""
+    coordinates = instance.coordinates(net.outputs)
+    instance.evaluator.work.spend(20 * (coordinates.stop - coordinates.start))
+    vector = forward(net, Word(instance, window))["logits"][len(window) - 1]
+    return [vector.get(coordinate, 0) for coordinate in coordinates]
+
+
+def leader(logits: Sequence[Scalar]) -> int:
+    """The token whose logit is strictly the largest, or NO_TOKEN."""
+    top, token = 0, 0 if logits else NO_TOKEN
+    for rival in range(1, len(logits)):
+        if (order := compare(logits[rival], logits[top])) >= 0:
+            top, token = rival, rival if order else NO_TOKEN
+    return token
+
+
+@frozen
+class Greedy(Activation):
+    """`leader` of `next_logits`, on the windows (w, w2, ...) of this width that meet the test `windows`."""
+
+    net: Transformer
+    width: int
+    windows: Formula = TRUE
+    name: str = "net"
+
+    def __post_init__(self) -> None:
+        check_name(self.name)
+        _ = self.net.outputs
+        if not 1 <= self.width <= limits.WINDOW:
+            raise Malformed(f"a window must have from 1 to {limits.WINDOW:,} tokens")
+        check_closed(self.windows, self.window, "the test on windows")
+        if any(isinstance(node, Observed) for node in walk(self.windows)):
+            raise Malformed("the test on windows may not mention an activation")
+
+    @cached_property
+    def window(self) -> tuple[Var, ...]:
+        return indices("w", self.width)
+
+    @cached_property
+    def symbol(self) -> Symbol:
+        return Symbol(("activation", self.name, "decodes"), integers(self.width), "int")
+
+    def requires(self, args: tuple[Term, ...]) -> Formula:
+        return within(args, self.net.vocabulary.shape * self.width) & substitute(self.windows, self.window, args)
+
+    def define(self, logic: Logic) -> None:
+        w, j, (size,) = self.window, Var("j"), self.net.outputs.shape
+        positions = Positions(logic, self.name, term(self.width), word_of(w), w, self.requires(w))
+        logit = forward(self.net, positions)["logits"][self.net.outputs](*w, self.width - 1, j)
+        logic.require(size >= 1)
+        # Among the tokens up to j: the largest logit, and the only token that has it.
+        domain = self.requires(w) & within([j], [size])
+        top = Symbol(("model", self.name, "top logit"), integers(self.width + 1), "real")(*w, j - 1)
+        lead = Symbol(("model", self.name, "leader"), integers(self.width + 1), "int")(*w, j - 1)
+        logic.define((self.name, "top logit"), [*w, j], when(j <= 0, logit, when(logit > top, logit, top)), domain)
+        later = when(logit > top, j, when(logit < top, lead, NO_TOKEN))
+        leads = logic.define((self.name, "leader"), [*w, j], when(j <= 0, 0, later), domain, "int")
+        logic.observe(self, w, leads(*w, size - 1))
+
+    def evaluate(self, world: World, args: tuple[int, ...]) -> int:
+        if not world.holds(self.windows, {var.key: arg for var, arg in zip(self.window, args, strict=True)}):
+            raise Malformed(f"{self.symbol} is called outside its domain")
+        return leader(next_logits(world.instance(), self.net, args))
+
+    def network(self) -> list[str]:
+        return [
+            f"{words.show(self(*self.window))} is the token whose logit at the last position is strictly the largest, "
+            f"or {NO_TOKEN} if there is a tie, under this softmax transformer:",
+            *self.net.in_words(),
+        ]

@@ -1,0 +1,1 @@
+"""Networks as data, their one forward pass, and its back ends."""

@@ -1,0 +1,212 @@
+"""The back end for all sizes at once: each block of each activation becomes a defined function of its indices."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeAlias
+
+from .. import limits
+from ..errors import Malformed, Undecided
+from ..language.functions import RELU, Defined, define, indices, meaningful
+from ..language.matrices import LENGTH, POSITION, Block, Matrix, Part, column_indices, row_indices, unique
+from ..language.terms import (
+    EXP,
+    TRUE,
+    ZERO,
+    Formula,
+    Function,
+    Sort,
+    Symbol,
+    Term,
+    Var,
+    add,
+    all_of,
+    implies,
+    substitute,
+    variables,
+    when,
+    within,
+)
+
+Path: TypeAlias = tuple[str, ...]
+Vector: TypeAlias = Mapping[Block, Symbol]  # a block that is absent is zero
+Entries: TypeAlias = dict[tuple[Block | None, Block], Term]  # in the blocks' row and column indices
+
+
+class Logic:
+    """Gathers the definitions and the goals of one statement."""
+
+    def __init__(self, functions: Mapping[Symbol, Function]) -> None:
+        self.functions = functions
+        self.definitions: list[tuple[Defined, ...]] = []
+        self.goals: dict[str, Formula] = {}
+        self.integers = 0
+        self.built: dict[object, Mapping[str, Vector]] = {}  # each network's activations, so that it is defined once
+
+    def define(self, path: Path, params: Sequence[Var], body: Term, domain: Formula, sort: Sort = "real") -> Symbol:
+        """The equation holds everywhere. The domain only tells a search where the function matters."""
+        if len(self.definitions) >= limits.DEFINITIONS:
+            raise Undecided(f"the statement comes to more than the limit of {limits.DEFINITIONS:,} definitions")
+        function = define(("model", *path), params, body, domain, sort)
+        self.definitions.append((function,))
+        return function.symbol
+
+    def observe(self, activation: Function, params: Sequence[Var], body: Term) -> None:
+        """Give an activation that a formula calls its meaning."""
+        domain = activation.requires(tuple(params))
+        self.definitions.append((Defined(activation.symbol, tuple(params), body, domain),))
+
+    def tie(self, start: int) -> None:
+        """Let the definitions made since there were `start` groups call each other."""
+        self.definitions[start:] = [tuple(function for group in self.definitions[start:] for function in group)]
+
+    def goal(self, name: str, formula: Formula) -> None:
+        if name in self.goals:
+            raise Malformed(f"there are two goals named {name!r}")
+        self.goals[name] = formula
+
+    def require(self, formula: Formula) -> None:
+        """Add to the goal that the statement has a meaning: no index out of range, no division by zero."""
+        self.goals["well defined"] = all_of(self.goals.get("well defined", TRUE), formula)
+
+    def require_meaning(self, term: Term | Formula, where: Formula = TRUE) -> None:
+        self.require(implies(where, meaningful(term, self.functions)))
+
+    def require_integer(self, term: Term) -> None:
+        """Sorts are checked when a definition is accepted, so a definition that nothing calls is enough."""
+        self.integers += 1
+        self.define((f"size, length or position {self.integers}",), variables(term), term, TRUE, "int")
+
+    def sum(
+        self, path: Path, outer: Sequence[Var], domain: Formula, over: Sequence[Var], sizes: Sequence[Term], body: Term
+    ) -> Term:
+        """The sum of `body` over each variable in `over`, from 0 to below its size. Its other variables are `outer`."""
+        if not over:
+            return body
+        index, size, params = over[0], sizes[0], [*outer, over[0]]
+        inner = self.sum((*path, "inner"), params, domain & within([index], [size]), over[1:], sizes[1:], body)
+        partial = Symbol(("model", *path), tuple(param.sort for param in params), "real")
+        step = partial(*outer, index - 1) + substitute(inner, [index], [index - 1])
+        self.define(path, params, when(index <= 0, 0, step), all_of(domain, index >= 0, index <= size))
+        return partial(*outer, size)
+
+    def entries(self, path: Path, matrix: Matrix, outer: Sequence[Var] = (), domain: Formula = TRUE) -> Entries:
+        """One term for each pair of blocks. `outer` are the variables that the entries may use beside their indices."""
+        addends: dict[tuple[Block | None, Block], list[Term]] = {}
+        for number, term in enumerate(matrix.terms, 1):
+            if isinstance(term, Part):
+                self.require_meaning(term.entry, domain & within(term.indices, term.shape))
+                addends.setdefault((term.source, term.target), []).append(term.entry)
+                continue
+            left = self.entries((*path, f"left {number}"), term.left, outer, domain)
+            right = self.entries((*path, f"right {number}"), term.right, outer, domain)
+            for (source, middle), a in left.items():
+                for target, b in ((target, b) for (start, target), b in right.items() if start == middle):
+                    ends, k = Part(source, target, ZERO), indices("k", len(middle.shape))
+                    body = substitute(a, column_indices(middle), k) * substitute(b, row_indices(middle), k)
+                    name = (*path, f"product {number}", name_of(source), middle.name, target.name)
+                    inside = domain & within(ends.indices, ends.shape)
+                    total = self.sum(name, [*outer, *ends.indices], inside, k, middle.shape, body)
+                    addends.setdefault((source, target), []).append(total)
+        return {pair: add(*terms) for pair, terms in addends.items()}
+
+
+def name_of(source: Block | None) -> str:
+    return source.name if source else "the bias"
+
+
+class Vectors:
+    """Vectors that depend on the `outer` variables, such as a position or a time."""
+
+    def __init__(self, logic: Logic, name: str, outer: Sequence[Var], domain: Formula) -> None:
+        self.logic, self.name, self.outer, self.domain = logic, name, outer, domain
+
+    def vector(self, site: str, blocks: Iterable[Block], entry: Callable[[Block], Term]) -> Vector:
+        """Define each block by a term in the outer variables and the block's column indices."""
+        return {
+            block: self.logic.define(
+                (self.name, site, block.name), [*self.outer, *column_indices(block)], entry(block), self.inside(block)
+            )
+            for block in blocks
+        }
+
+    def inside(self, block: Block) -> Formula:
+        return self.domain & within(column_indices(block), block.shape)
+
+    def read(self, x: Vector, block: Block, index: Sequence[Term] | None = None) -> Term:
+        return x[block](*self.outer, *(column_indices(block) if index is None else index)) if block in x else ZERO
+
+    def image(self, site: str, x: Vector, entries: Entries, target: Block) -> Term:
+        """One block of x times a matrix."""
+        addends = [entries.get((None, target), ZERO)]
+        for source in x:
+            if (source, target) in entries:
+                path, i = (self.name, site, target.name, "from", source.name), row_indices(source)
+                body = self.read(x, source, i) * entries[source, target]
+                outer = [*self.outer, *column_indices(target)]
+                addends.append(self.logic.sum(path, outer, self.inside(target), i, source.shape, body))
+        return add(*addends)
+
+    def affine(self, site: str, x: Vector, matrix: Matrix) -> Vector:
+        entries = self.logic.entries((self.name, f"{site} weights"), matrix)
+        return self.vector(site, matrix.targets, lambda block: self.image(site, x, entries, block))
+
+    def rectify(self, site: str, x: Vector, matrix: Matrix) -> Vector:
+        before = self.affine(f"{site} pre-activation", x, matrix)
+        return self.vector(site, before, lambda block: RELU.symbol(self.read(before, block)))
+
+    def add(self, site: str, parts: Sequence[Vector]) -> Vector:
+        """A block that only one part has keeps that part's function."""
+        blocks = unique(block for part in parts for block in part)
+        shared = [block for block in blocks if sum(block in part for part in parts) > 1]
+        sums = self.vector(site, shared, lambda block: add(*(self.read(part, block) for part in parts)))
+        return {block: symbol for part in (*parts, sums) for block, symbol in part.items()}
+
+
+class Positions(Vectors):
+    """A transformer's vectors on the word whose token at POSITION is `token`.
+
+    The word may depend on `context` variables, which then come first among the arguments of every function.
+    """
+
+    def __init__(
+        self, logic: Logic, name: str, length: Term, token: Term, context: Sequence[Var] = (), domain: Formula = TRUE
+    ) -> None:
+        super().__init__(logic, name, [*context, POSITION], domain & within([POSITION], [length]))
+        self.length, self.token = length, token
+
+    def embed(self, site: str, tokens: Matrix, position: Matrix) -> Vector:
+        (vocabulary,) = filter(None, tokens.sources)
+        self.logic.require_meaning(self.token, self.domain)
+        self.logic.require(implies(self.domain, within([self.token], vocabulary.shape)))
+        token = self.logic.define((self.name, "token"), self.outer, self.token, self.domain, "int")(*self.outer)
+        rows = self.logic.entries((self.name, "token weights"), tokens)
+        at = (LENGTH == self.length) & self.domain
+        offsets = self.logic.entries((self.name, "position weights"), position, [*self.outer, LENGTH], at)
+
+        def entry(block: Block) -> Term:
+            row = substitute(rows.get((vocabulary, block), ZERO), row_indices(vocabulary), [token])
+            return row + substitute(offsets.get((None, block), ZERO), [LENGTH], [self.length])
+
+        return self.vector(site, unique([*tokens.targets, *position.targets]), entry)
+
+    def attend(self, site: str, q: Vector, k: Vector, v: Vector, scale: Term, causal: bool) -> Vector:
+        logic, path, u = self.logic, (self.name, site), Var("u")
+        logic.require_meaning(scale)
+        seen = POSITION + 1 if causal else self.length
+        pair, there, domain = [*self.outer, u], [*self.outer[:-1], u], self.domain & within([u], [seen])
+        dots = []
+        for block in q:
+            i = row_indices(block)
+            body = self.read(q, block, i) * k[block](*there, *i)
+            dots.append(logic.sum((*path, "dot", block.name), pair, domain, i, block.shape, body))
+        score = logic.define((*path, "the score"), pair, scale * add(*dots), domain)
+        weight = logic.define((*path, "the weight"), pair, EXP(score(*pair)), domain)(*pair)
+        total = logic.sum((*path, "the weights"), self.outer, self.domain, [u], [seen], weight)
+
+        def mean(block: Block) -> Term:
+            j = column_indices(block)
+            body = weight * v[block](*there, *j)
+            return (
+                logic.sum((*path, "mix", block.name), [*self.outer, *j], self.inside(block), [u], [seen], body) / total
+            )
+
+        return self.vector(site, v, mean)

@@ -1,0 +1,1 @@
+"""The axioms, and the rules by which lemmas follow from them."""

@@ -1,0 +1,1 @@
+"""What can be claimed, and the goals that each claim comes to."""

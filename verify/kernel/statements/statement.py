@@ -1,0 +1,235 @@
+"""What every kind of statement has in common, and the two kinds that are just a formula."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar
+
+from .. import words
+from ..errors import Malformed, Refusal
+from ..language.functions import RELU, Defined, Forall, Given, Observed, Unknown
+from ..language.matrices import Block
+from ..language.nodes import Named, Node, check_name, frozen, walk
+from ..language.terms import BUILTINS, And, Call, Equal, Formula, Function, Not, Symbol, Term, check_closed, subterms
+from ..networks.logic import Logic
+from ..proof.theory import Obligations
+from .worlds import Activation, World
+
+SHOWN_ACTIVATIONS = 12  # in the replay of a formula
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a replay found at one point: a line for people, and the same in plain data."""
+
+    text: str
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Statement(Node):
+    """A claim about every value of its unknowns that meets their domains and the assumptions in `where`.
+
+    A kind says the same thing three times: as goals for all sizes, as a test of one point, and in words.
+    """
+
+    where: tuple[Forall, ...]
+    universal: ClassVar[bool] = True  # else it claims that some point exists, and its goals deny that
+
+    def build(self, logic: Logic) -> None:
+        """Add the goals, and the definitions that they need."""
+        raise NotImplementedError
+
+    def replay(self, world: World) -> Finding | None:
+        """How the goals fail at this point, if they do."""
+        raise NotImplementedError
+
+    def says(self) -> list[str]:
+        """The claim in words, line by line. `in_words` adds any network that it reads only through an activation."""
+        raise NotImplementedError
+
+    def premises(self) -> Mapping[str, Forall]:
+        """What this kind of statement assumes of its own accord. `says` must state it."""
+        return {}
+
+    def inputs(self, domains: str) -> str:
+        """The part of the scope that is about the input, given the domains of the unknown inputs."""
+        return domains and f"every {domains}"
+
+    def arithmetic(self) -> str:
+        return "real arithmetic"
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        return walk(self)
+
+    @cached_property
+    def functions(self) -> dict[Symbol, Function]:
+        return called_functions(self.nodes)
+
+    @cached_property
+    def unknowns(self) -> list[Unknown]:
+        return [function for function in self.functions.values() if isinstance(function, Unknown)]
+
+    @property
+    def activations(self) -> list[Activation]:
+        return [function for function in self.functions.values() if isinstance(function, Activation)]
+
+    @cached_property
+    def assumptions(self) -> dict[str, Forall]:
+        assumptions = {f"domain of {unknown.name}": unknown.domain for unknown in self.unknowns}
+        assumptions |= {f"assumption {number}": claim for number, claim in enumerate(self.where, 1)}
+        if any(isinstance(node, Observed) for node in walk(*assumptions.values())):
+            raise Malformed("an assumption or a bound may not mention an activation")
+        return assumptions | dict(self.premises())
+
+    @cached_property
+    def obligations(self) -> Obligations:
+        return self.obligations_in(Logic(self.functions))
+
+    def obligations_in(self, logic: Logic) -> Obligations:
+        for function in self.functions.values():
+            if isinstance(function, Defined):
+                logic.definitions.append((function,))
+                logic.require_meaning(function.body, function.domain)
+            elif isinstance(function, Activation):
+                function.define(logic)
+        for block in self.nodes:
+            for size in block.shape if isinstance(block, Block) else ():
+                logic.require_meaning(size)
+                logic.require_integer(size)
+                logic.require(size >= 0)
+        self.build(logic)
+        declared = [function for function in self.functions.values() if isinstance(function, Unknown | Given)]
+        return Obligations(declared, logic.definitions, self.assumptions, logic.goals)
+
+    @cached_property
+    def scope(self) -> str:
+        parts = [f"every {words.domain(u)}" for u in self.unknowns if u.role == "parameter"]
+        parts.append(self.inputs(", ".join(words.domain(u) for u in self.unknowns if u.role == "input")))
+        parts += [f"provided that {words.quantified(claim)}" for claim in self.where]
+        return f"{', '.join(filter(None, parts)) or 'no unknowns'}; {self.arithmetic()}"
+
+    def in_words(self) -> list[str]:
+        said, networks = self.says(), dict.fromkeys(tuple(activation.network()) for activation in self.activations)
+        known = [words.meaning(f) for f in self.functions.values() if isinstance(f, Given | Defined)]
+        blocks = [f"{b.name} {words.ranges(b.shape) or '(one coordinate)'}" for b in self.nodes if isinstance(b, Block)]
+        return [
+            f"Scope: {self.scope}. [n] is the integers from 0 to n - 1.",
+            *said,
+            *(line for lines in networks if lines[0] not in said for line in lines),
+            *[f"Blocks: {'; '.join(blocks)}."] * bool(blocks),
+            *(f"Here {line}." for line in known),
+        ]
+
+
+def called_functions(nodes: Sequence[Node]) -> dict[Symbol, Function]:
+    """The functions that a walk of nodes meets, each after those that it depends on."""
+    check_recursion(nodes)
+    for kind in {type(node) for node in nodes if isinstance(node, Named)}:
+        check_unique((node.name, node) for node in nodes if isinstance(node, kind))
+    found = [node for node in nodes if isinstance(node, Function) and not isinstance(node, Symbol)]
+    check_unique((str(function.symbol), function) for function in found)
+    for function in found:
+        if isinstance(function, Defined):
+            if len(function.head.path) != 2 or function.head.path[0] != "statement":
+                raise Malformed(f"a statement may not define {function.head} outside its own name space")
+            check_name(function.head.path[1])
+        if str(function.symbol) in map(str, (*BUILTINS, RELU.symbol)):
+            raise Malformed(f"the name {function.symbol} is taken by a built-in function")
+    return {function.symbol: function for function in found}
+
+
+def check_unique(named: Iterable[tuple[str, Node]]) -> None:
+    seen: dict[str, Node] = {}
+    for name, node in named:
+        if seen.setdefault(name, node) is not node:
+            raise Malformed(f"two different things are named {name}")
+
+
+def check_recursion(nodes: Iterable[Node]) -> None:
+    """A bare symbol hides what it stands for, so it may appear only inside its own definition."""
+    bare: dict[int, frozenset[Symbol]] = {}
+    inside: frozenset[Symbol] = frozenset()
+    for node in nodes:
+        inside = frozenset().union(*(bare[id(child)] for child in node.children()))
+        if isinstance(node, Symbol):
+            inside = frozenset({node} - {*BUILTINS, RELU.symbol})
+        bare[id(node)] = inside = inside - {node.head} if isinstance(node, Defined) else inside
+    for symbol in inside:
+        raise Malformed(f"the function {symbol} is used without its definition")
+
+
+@frozen
+class Holds(Statement):
+    """A formula is true. If it mentions no activation, it is an arithmetic lemma."""
+
+    formula: Formula
+    where: tuple[Forall, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_closed(self.formula, (), "the claim")
+
+    @property
+    def goal(self) -> Formula:
+        return self.formula if self.universal else ~self.formula
+
+    def build(self, logic: Logic) -> None:
+        logic.require_meaning(self.formula)
+        logic.goal("the claim", self.goal)
+
+    def replay(self, world: World) -> Finding | None:
+        if world.holds(self.goal):
+            return None
+        calls = [x for x in subterms(self.formula) if isinstance(x, Call) and isinstance(x.function, Activation)]
+        read = {}
+        for call in calls[:SHOWN_ACTIVATIONS]:
+            with suppress(Refusal):  # a guard may keep the formula from reading it
+                read[words.show(call)] = words.number(world.value(call))
+        match culprit(world, self.goal):
+            case Equal(left, right) if self.universal and reads_activation(left) != reads_activation(right):
+                ours, theirs = (left, right) if reads_activation(left) else (right, left)
+                wanted, got = words.number(world.value(theirs)), words.number(world.value(ours))
+                place = f"at {words.show(ours)}, " * (len(read) > 1 or not isinstance(ours, Call))
+                return Finding(
+                    f"{place}wanted {wanted}, got {got}", {"activations": read, "expected": wanted, "got": got}
+                )
+        values = "".join(f"; {name} = {value}" for name, value in read.items())
+        return Finding(f"the formula is {'false' if self.universal else 'true'}{values}", {"activations": read})
+
+    def inputs(self, domains: str) -> str:
+        settings = dict.fromkeys(activation.setting() for activation in self.activations)
+        return ", ".join(filter(None, [super().inputs(domains), *settings]))
+
+    def arithmetic(self) -> str:
+        kinds = dict.fromkeys(activation.arithmetic() for activation in self.activations)
+        return "; ".join(kinds) or "an arithmetic lemma, about numbers and not weights"
+
+    def says(self) -> list[str]:
+        claim = "Claim" if self.universal else "Claim: at some point of that scope"
+        return [f"{claim}: {words.show(self.formula)}."]
+
+
+def culprit(world: World, false: Formula) -> Formula:
+    """The first conjunct, or the conclusion, that makes a false formula so."""
+    match false:
+        case And(parts):
+            return culprit(world, next(part for part in parts if not world.holds(part)))
+        case Not(And((*_, Not(conclusion)))):
+            return culprit(world, conclusion)
+    return false
+
+
+def reads_activation(term: Term) -> bool:
+    return any(isinstance(node, Activation) for node in walk(term))
+
+
+@frozen
+class Exists(Holds):
+    """Some value of the unknowns makes the formula true. A proof that none does refutes it."""
+
+    universal: ClassVar[bool] = False
+
+    @cached_property
+    def scope(self) -> str:
+        return f"whether some point exists, among: {super().scope}"

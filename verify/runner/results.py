@@ -1,0 +1,52 @@
+"""The result of a claim in one run, and the exit code of a run."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+
+from ..authoring.claims import Expected, Origin, Outcome
+
+
+class Exit(IntEnum):
+    AS_EXPECTED = 0
+    OPPOSITE = 1
+    BAD_INPUT = 2
+    UNDECIDED = 3
+    INTERNAL_ERROR = 4
+
+
+PRECEDENCE = (Exit.INTERNAL_ERROR, Exit.BAD_INPUT, Exit.OPPOSITE, Exit.UNDECIDED)
+STRENGTH = ("cited", "tested", "computed", "proved")  # a claim that holds may come out stronger than expected
+
+
+@dataclass(frozen=True)
+class Result:
+    id: str
+    outcome: Outcome
+    expected: Expected | None = "proved"  # none if either of proved and refuted will do
+    seconds: float = 0.0
+    assumes: tuple[str, ...] = ()
+    sentence: str = ""
+    source: str = ""
+    origin: Origin | None = None
+    location: str = ""  # the file and line of the claim
+    words: tuple[str, ...] = ()  # the statement in full, where it was asked for
+    bad_input: bool = False  # it is unknown because a file is damaged or has no claim
+
+    @property
+    def exit(self) -> Exit:
+        verdict = self.outcome.verdict
+        if verdict == "error":
+            return Exit.INTERNAL_ERROR
+        if verdict == "unknown":
+            return Exit.BAD_INPUT if self.bad_input else Exit.UNDECIDED
+        if self.expected in (None, verdict):
+            return Exit.AS_EXPECTED
+        if "refuted" in (verdict, self.expected):
+            return Exit.OPPOSITE
+        return Exit.AS_EXPECTED if STRENGTH.index(verdict) > STRENGTH.index(self.expected) else Exit.UNDECIDED
+
+
+def exit_code(results: Iterable[Result]) -> Exit:
+    codes = {result.exit for result in results}
+    return next((code for code in PRECEDENCE if code in codes), Exit.AS_EXPECTED)

@@ -1,0 +1,1 @@
+"""A closed form for each activation, guessed with sympy and proved as a lemma."""

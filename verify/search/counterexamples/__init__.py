@@ -1,0 +1,1 @@
+"""The smallest point at which a statement fails."""

@@ -1,0 +1,1 @@
+"""Invariants of looped nets, and reasons why one never halts."""

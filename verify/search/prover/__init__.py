@@ -1,0 +1,1 @@
+"""A proof built lemma by lemma, from instances of the facts so far."""

@@ -1,0 +1,232 @@
+"""z3 knows nothing of functions, products or integers. Each move here adds true facts that its countermodel breaks."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+from itertools import combinations, permutations
+from math import floor
+from typing import TYPE_CHECKING
+
+from ...kernel import words
+from ...kernel.arithmetic.reals import rational
+from ...kernel.errors import Refusal
+from ...kernel.language.functions import Defined
+from ...kernel.language.terms import BUILTINS, EXP, INV, AtMost, If, Number, Rational, Var
+from ...kernel.proof.literals import Bound, Literal
+from ...kernel.proof.polynomials import Monomial, Polynomial, combination, constant, difference, product
+from ...kernel.proof.rules import Congruence
+from ..solver.problem import Problem
+from .quotients import Quotients, atoms_of
+
+if TYPE_CHECKING:
+    from .prover import Prover
+
+MOST_PRODUCTS = 600  # that one round of rewriting looks at
+MOST_PER_ROUND = 24
+MOST_STEPS_BACK = 32  # of a recursion whose counter is a number
+
+
+def quotient(monomial: Monomial, divisor: Monomial) -> Monomial | None:
+    rest = Counter(monomial)
+    rest.subtract(divisor)
+    return None if min(rest.values()) < 0 else tuple(sorted(rest.elements()))
+
+
+def negated(polynomial: Polynomial) -> Polynomial:
+    return difference({}, polynomial)
+
+
+class Refinement:
+    def __init__(self, prover: Prover, problem: Problem, values: Mapping[Monomial, Rational]) -> None:
+        self.prover, self.problem, self.values = prover, problem, values
+        self.products = sorted(monomial for monomial in values if len(monomial) > 1)
+
+    def at(self, polynomial: Polynomial | frozenset[tuple[Monomial, Rational]]) -> Rational:
+        return sum(c * self.values.get(monomial, 0) for monomial, c in dict(polynomial).items())
+
+    def holds(self, bound: Bound) -> bool:
+        value = self.at(bound.polynomial)
+        return value < 0 or (value == 0 and not bound.strict)
+
+    def improve(self) -> bool:
+        """Try the moves, cheapest first, until one adds a step."""
+        before = len(self.problem.steps)
+        self.congruences()
+        self.evaluate_constants()
+        if self.divisors:
+            for move in (self.sign_inverses, self.order_inverses, lambda: self.quotients.compare_signs()):
+                if len(self.problem.steps) == before:
+                    move()
+            if len(self.problem.steps) > before:
+                return True
+        self.rewrite_products()
+        for move in (self.enclose_constants, self.multiply_bounds, self.relate_exponentials, self.last_resorts):
+            if len(self.problem.steps) == before:
+                move()
+        return len(self.problem.steps) > before
+
+    def last_resorts(self) -> None:
+        if self.products:
+            self.quotients.compare_squares()
+            self.quotients.compare_signs(eager=bool(self.divisors))
+        self.unfold_recursions()
+
+    @cached_property
+    def quotients(self) -> Quotients:
+        return Quotients(self.problem, self.values)
+
+    def calls(self) -> Iterator[tuple[int, object, list[Polynomial]]]:
+        for number, key in enumerate(self.problem.keys[:]):
+            if key[:1] == ("call",):
+                yield number, key[1], [dict(arg) for arg in key[2:]]
+
+    def congruences(self) -> None:
+        problem, factors = self.problem, {atom for monomial in self.products for atom in monomial}
+        first: dict[tuple[object, ...], tuple[int, list[Polynomial]]] = {}
+        for number, symbol, args in self.calls():
+            other, theirs = first.setdefault((symbol, *map(self.at, args)), (number, args))
+            differ = self.at({(number,): 1, (other,): -1}) != 0 or number in factors or other in factors
+            if other != number and differ and problem.is_new("congruence", number, other):
+                sides = (tuple(map(problem.term, side)) for side in (args, theirs))
+                problem.apply(Congruence(problem.keys[number][1], *sides))
+
+    def rewrite_products(self) -> None:
+        """Multiply a true equation by the rest of a product in which its leading monomial occurs."""
+        true: defaultdict[int, list[tuple[Monomial, Polynomial]]] = defaultdict(list)
+        for (lead, _), gap in self.problem.equations.items():
+            if self.at(gap) == 0 and all(monomial in self.values for monomial in gap):
+                true[lead[0]].append((lead, gap))
+        waiting, seen = list(self.products), set(self.products)
+        for monomial in waiting:
+            rules = [rule for atom in set(monomial) for rule in true[atom] if rule[0] != monomial]
+            for lead, gap in sorted(rules, key=lambda rule: len(rule[1])):
+                if (rest := quotient(monomial, lead)) is None:
+                    continue
+                scaled = product(gap, {rest: 1})
+                unseen = [other for other in scaled if len(other) > 1 and other not in self.values]
+                if (unseen or self.at(scaled)) and self.problem.instantiate("times zero", gap, {rest: 1}):
+                    waiting += [other for other in unseen if other not in seen and len(waiting) < MOST_PRODUCTS]
+                    seen.update(unseen)
+                    break
+                if len(gap) == 1:  # the product is zero, and there is no more to say
+                    break
+
+    @cached_property
+    def constants(self) -> set[int]:
+        constants: set[int] = set()
+        for number, symbol, args in self.calls():
+            if symbol in BUILTINS and constants >= atoms_of(args[0]):
+                constants.add(number)
+        return constants
+
+    def evaluate_constants(self) -> None:
+        """Numbers such as sqrt(4) are rational, which the kernel checks by computing them."""
+        for number in sorted(self.constants):
+            if self.problem.is_new("evaluated", number):
+                call = self.problem.write(number)
+                with suppress(Refusal):
+                    if (value := rational(self.prover.theory.evaluator.value(call))) is not None:
+                        if (name := words.show(call == value)) not in self.prover.theory.facts:
+                            self.prover.compute(name, call == value)
+                        self.problem.instantiate(name)
+
+    @cached_property
+    def divisors(self) -> dict[int, Polynomial]:
+        """What each inverse of an unknown is the inverse of."""
+        return {n: args[0] for n, symbol, args in self.calls() if symbol == INV and n not in self.constants}
+
+    def sign_inverses(self) -> None:
+        for number, divisor in self.divisors.items():
+            if self.at(divisor) and self.at(divisor) * self.at({(number,): 1}) <= 0:
+                self.problem.instantiate(self.prover.standard("inverse positive"), divisor)
+
+    def order_inverses(self) -> None:
+        """1/x falls as x rises, and so does L/x for a positive L."""
+        scales: defaultdict[int, set[Monomial]] = defaultdict(set)
+        for monomial in self.values:
+            if len(inverses := [atom for atom in monomial if atom in self.divisors]) == 1 and len(monomial) <= 2:
+                scales[inverses[0]].add(tuple(atom for atom in monomial if atom != inverses[0]))
+        for first, second in permutations(scales, 2):
+            low, high = self.divisors[first], self.divisors[second]
+            fall: Polynomial = {(first,): 1, (second,): -1}
+            if not 0 < self.at(low) <= self.at(high) or max(map(len, [*low, *high])) > 1:
+                continue
+            if self.at(fall) < 0:
+                self.problem.instantiate(self.prover.standard("inverse falls"), low, high)
+            for scale in sorted(scales[first] & scales[second] - {()}):
+                side: Polynomial = {scale: -1 if self.at({scale: 1}) < 0 else 1}
+                if self.at(fall) >= 0 and self.at(product(fall, side)) < 0:
+                    self.problem.instantiate(self.prover.standard("times non-negative"), fall, side)
+
+    def unfold_recursions(self) -> None:
+        """Unfold the statement's own recursions: by two steps, or all the way from a small number."""
+        problem = self.problem
+        further = problem.is_new("unfolded once") or problem.is_new("unfolded twice")
+        for number, _, args in self.calls():
+            match self.prover.theory.functions[problem.keys[number][1]]:
+                case Defined(head, params, If(AtMost(Var(key=key), Number(0)))) if head.path[0] == "statement":
+                    counter = args[[param.key for param in params].index(key)]
+                    if further or (not atoms_of(counter) and self.at(counter) <= MOST_STEPS_BACK):
+                        problem.instantiate(head, *args)
+
+    def enclose_constants(self) -> None:
+        """Bound numbers such as e / (e + 1) by rationals, which the kernel checks by computing them."""
+        constants = self.constants
+        for monomial, value in self.values.items():
+            if monomial and constants.issuperset(monomial):
+                fact = self.prover.enclosure(self.problem.term({monomial: 1}), value)
+                if fact is not None:
+                    self.problem.instantiate(fact)
+
+    def multiply_bounds(self) -> None:
+        """Multiply two true bounds, where every monomial of their product is already in the problem."""
+        cofactors: defaultdict[Monomial, set[Monomial]] = defaultdict(lambda: {()})
+        for monomial in self.products:
+            for atom in set(monomial):
+                rest = quotient(monomial, (atom,)) or ()
+                cofactors[rest].add((atom,))
+                cofactors[atom,].add(rest)
+        true = [b for b in self.problem.bounds.values() if b.polynomial.keys() <= self.values.keys() and self.holds(b)]
+        broken = []
+        for factor, others in cofactors.items():
+            lefts = [bound for bound in true if bound.polynomial.keys() <= others]
+            lefts += [sign for other in others if other for sign in self.signs(other)]
+            rights = [bound for bound in true if bound.polynomial.keys() <= {factor, ()}] + self.signs(factor)
+            for left in lefts:
+                for right in rights:
+                    value = self.at(product(left.polynomial, right.polynomial))
+                    if value < 0 or (value == 0 and left.strict and right.strict):
+                        broken.append((len(left.polynomial) + len(right.polynomial), value, left, right))
+        added = 0
+        for _, _, left, right in sorted(broken, key=lambda item: item[:2]):
+            fact = "times positive" if left.strict and right.strict else self.prover.standard("times non-negative")
+            added += self.problem.instantiate(fact, negated(left.polynomial), negated(right.polynomial))
+            if added == MOST_PER_ROUND:
+                break
+
+    def signs(self, monomial: Monomial) -> list[Bound]:
+        value = self.values.get(monomial)
+        sides = (1, -1) if not value else (-1,) if value > 0 else (1,)
+        return [Bound({monomial: side}, strict=bool(value)) for side in sides]
+
+    def relate_exponentials(self) -> None:
+        problem = self.problem
+        powers = {number: args[0] for number, symbol, args in self.calls() if symbol == EXP}
+        for (low, x), (high, y) in permutations(powers.items(), 2):
+            if self.at(x) < self.at(y) and self.at({(low,): 1}) >= self.at({(high,): 1}):
+                problem.instantiate(self.prover.standard("exp increases"), x, y)
+        for monomial in self.products:
+            for first, second in combinations([atom for atom in monomial if atom in powers], 2):
+                total = combination([(1, powers[first]), (1, powers[second])])
+                if total in powers.values():
+                    problem.instantiate("exp of a sum", powers[first], powers[second])
+
+    def split(self) -> Literal | None:
+        """A bound between the integers on either side of a value that should have been one."""
+        for monomial, value in self.values.items():
+            if value.denominator != 1 and len(monomial) == 1 and monomial[0] in self.problem.integers:
+                return self.problem.half_space(difference({monomial: 1}, constant(floor(value))))
+        return None

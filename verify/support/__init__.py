@@ -1,0 +1,1 @@
+"""Plumbing that every command shares: files, progress, workers and settings."""
