@@ -71,7 +71,13 @@ steep_enough = L > n * (n + 1)
 gaps = lemmas(implies(steep_enough, k >= 1, L / k - L / (k + 1) > 1), implies(~steep_enough, L / n - L / (n + 1) <= 1))
 
 
-@claim("length/slope", source=SOURCE, origin="reconstructed", hints=gaps)
+@claim(
+    "length/slope",
+    title="the decoder counts to n just when L > n(n + 1)",
+    source=SOURCE,
+    origin="reconstructed",
+    hints=gaps,
+)
 def slope_needed() -> Statement:
     """A decoder for the counts 0 to n gives the length of every word of up to n tokens exactly when L > n(n + 1): then
     the right count leads at every position, and otherwise n - 1 ties with it or beats it at length n."""
@@ -94,13 +100,21 @@ def histogram(tokens: int = 8, length: int = 10, slope: Value = 1000) -> Model:
     return model(net, max_len=length, tokens=["BOS", *ascii_lowercase[:tokens]], bos="BOS", spec="x.count(x[i])")
 
 
-@claim("histogram/slope-1000", source=SOURCE, origin="reconstructed")
+@claim("histogram/slope-1000", title="slope 1000 counts each letter of up to 10", source=SOURCE, origin="reconstructed")
 def steep(tokens: int = 8, length: int = 10, slope: Value = 1000) -> Procedure:
     """With steps of slope 1000, every position of every word of up to 10 letters gets the count of its own letter."""
     return computes(histogram(tokens, length, slope))
 
 
-@claim("histogram/slope-100", source=SOURCE, origin="reconstructed", expected="refuted")
+@claim(
+    "histogram/slope-100",
+    title="slope 100 counts each letter of up to 10",
+    source=SOURCE,
+    origin="reconstructed",
+    expected="refuted",
+    kind="variant",
+    repaired_by=["histogram/slope-1000"],
+)
 def shallow(tokens: int = 8, length: int = 10, slope: Value = 100) -> Procedure:
     """With steps of slope 100, ten equal letters are counted as nine, since 100 < 10 * 11. Shorter words are right,
     and histogram/slope-1000 is the repair."""

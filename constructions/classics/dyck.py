@@ -44,7 +44,12 @@ depth = total("depth", lambda i: when(w(i) == OPEN, 1, -1), up_to=n)
 dips = total("dips", lambda i: depth(i + 1) < 0, up_to=n)
 
 
-@claim("dyck/accepts", source="Bhattamishra, Ahuja and Goyal, EMNLP 2020, Shuffle-Dyck", origin="reconstructed")
+@claim(
+    "dyck/accepts",
+    title="the outputs are zero just on balanced words",
+    source="Bhattamishra, Ahuja and Goyal, EMNLP 2020, Shuffle-Dyck",
+    origin="reconstructed",
+)
 def accepts() -> Statement:
     """The second output is exactly zero at every position, and the first at the last position, just when the word is
     balanced: its depth never dips below zero, and ends at zero."""

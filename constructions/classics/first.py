@@ -54,7 +54,12 @@ def first() -> Transformer:
     )
 
 
-@claim("first/accepts", source="Chiang and Cholak, ACL 2022, FIRST", origin="reconstructed")
+@claim(
+    "first/accepts",
+    title="the logit is positive just when the first bit is 1",
+    source="Chiang and Cholak, ACL 2022, FIRST",
+    origin="reconstructed",
+)
 def accepts() -> Statement:
     """At CLS the logit is e^c / (e^c + n - 1) times ([the first bit is 1] - 1/2), where n counts CLS. So it is
     positive on the words of FIRST, and negative on all others that are not empty."""

@@ -61,7 +61,12 @@ def parity() -> Transformer:
     )
 
 
-@claim("parity/accepts", source="Chiang and Cholak, ACL 2022, PARITY", origin="reconstructed")
+@claim(
+    "parity/accepts",
+    title="the logit is positive just when the 1s are odd",
+    source="Chiang and Cholak, ACL 2022, PARITY",
+    origin="reconstructed",
+)
 def accepts() -> Statement:
     """At CLS the logit is positive if the number of 1s is odd and negative if it is even, on every word that is not
     empty."""

@@ -34,7 +34,7 @@ def max_net() -> ReluNet:
     return relu_net(pair, from_rows([[1, -1, -1], [0, 0, 1]], pair, hidden), from_rows([[1], [-1], [1]], hidden, out))
 
 
-@claim("relu/max", source=SOURCE, origin="printed")
+@claim("relu/max", title="three units give the greater of two reals", source=SOURCE, origin="printed")
 def computes_max() -> Statement:
     """Three hidden units give the greater of any two real numbers."""
     (output,) = outputs(max_net(), x, y)
@@ -47,7 +47,7 @@ def min_net() -> ReluNet:
     return relu_net(pair, from_rows([[1, -1, 1], [0, 0, -1]], pair, hidden), from_rows([[1], [-1], [-1]], hidden, out))
 
 
-@claim("relu/min", source=SOURCE, origin="printed")
+@claim("relu/min", title="three units give the lesser of two reals", source=SOURCE, origin="printed")
 def computes_min() -> Statement:
     """Three hidden units give the lesser of any two real numbers."""
     (output,) = outputs(min_net(), x, y)
@@ -62,7 +62,9 @@ def conditional_net() -> ReluNet:
     return relu_net([mask, pair], up, kept.to(out, 1))
 
 
-@claim("relu/conditional", source=SOURCE, origin="reconstructed")
+@claim(
+    "relu/conditional", title="two units choose between two options by a mask", source=SOURCE, origin="reconstructed"
+)
 def computes_conditional(bound: Value = 1) -> Statement:
     """For a mask p of 0 or 1 and options in [0, 1], two hidden units give `yes` if p is 1, and else `no`."""
     p, yes, no = Token("p", below=2), Input("yes", min=0, max=bound), Input("no", min=0, max=bound)
@@ -87,7 +89,11 @@ def sorting_net() -> ReluNet:
     return relu_net(wire, *layers, wires)
 
 
-@claim("relu/sorting-network", source=f"{SOURCE}: its min and max, as comparators")
+@claim(
+    "relu/sorting-network",
+    title="three hidden layers sort four reals",
+    source=f"{SOURCE}: its min and max, as comparators",
+)
 def sorts() -> Statement:
     """Three hidden layers sort any four real numbers: the outputs rise, and hold each input as often as it is given."""
     given = tuple(Input(name) for name in "abcd")

@@ -45,7 +45,13 @@ def never_longer(prover: Prover) -> None:
     prover.prove("the claim", use=[("the length", {"u": t})], unfold=[low(t + 1), high(t + 1)])
 
 
-@claim("append/linear-space", source=f"{PAPER}, Prop. 5.2", origin="printed", hints=never_longer)
+@claim(
+    "append/linear-space",
+    title="under the appending manager the string never grows",
+    source=f"{PAPER}, section 5.1, Prop. 5.2",
+    origin="printed",
+    hints=never_longer,
+)
 def linear_space() -> Statement:
     """Whatever the model answers, and so for every model and window, a string that is not empty never grows: it stays
     within n tokens, or one if the input is empty."""
@@ -55,7 +61,12 @@ def linear_space() -> Statement:
     return holds(implies(length >= 1, system.length(t + 1) <= length) & ((length <= n) | (length <= 1)))
 
 
-@claim("append/any-machine", source=f"{PAPER}, Prop. 5.4", hints=prove_simulation)
+@claim(
+    "append/any-machine",
+    title="appending simulates any machine on a bounded tape",
+    source=f"{PAPER}, section 5.1, Prop. 5.4",
+    hints=prove_simulation,
+)
 def any_machine() -> Statement:
     """For any machine on a bounded tape, and any table that meets our Lag rules for it, App. B's transformer under the
     appending manager simulates the machine."""
@@ -78,17 +89,27 @@ def about(language: Language) -> list[Claim]:
                 return f"the machine needs more than the cells of {word!r} and one on either side"
         return None
 
-    name, source = f"append/{language.name}", f"{PAPER}, Prop. 5.4"
+    name, source = f"append/{language.name}", f"{PAPER}, section 5.1, Prop. 5.4"
     sentence = f"App. B's transformer under the appending manager simulates our machine for {language.description}."
     scope = "every word of up to 7 letters; on the bounded tape, those of up to 4 and those accepted"
+    short = language.short
     return [
-        Claim(name, simulated, sentence, source, hints=prove_simulation, reuses="append/any-machine"),
+        Claim(
+            name,
+            simulated,
+            sentence,
+            source,
+            hints=prove_simulation,
+            reuses="append/any-machine",
+            title=f"it simulates our machine for {short}",
+        ),
         Claim(
             f"{name}-decides",
             lambda: Tested(scope, failure),
             f"That machine decides {language.description}, within the word's cells and one more on either side.",
             source,
             expected="tested",
+            title=f"that machine decides {short}",
         ),
     ]
 
@@ -134,7 +155,12 @@ def raw_failure() -> str | None:
     return None if found == wanted else f"the transformer gives {found}, and its table gives {wanted}"
 
 
-@claim("append/raw-input", source=f"{PAPER}, Prop. 5.4", expected="tested")
+@claim(
+    "append/raw-input",
+    title="the simulation can start from the raw word",
+    source=f"{PAPER}, section 5.1, Prop. 5.4",
+    expected="tested",
+)
 def raw_input() -> Procedure:
     """The same from a raw word with no end markers, lengths 0 and 1 included by a pad token, and for a machine that
     uses c * n cells."""

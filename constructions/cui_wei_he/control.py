@@ -87,7 +87,12 @@ def any_triple() -> Transformer:
     return Transformer(embed=vocab.to(tok, eq), layers=layers, unembed=unembed, causal=True)
 
 
-@claim("control/two-outputs", source=f"{PAPER}, App. C", origin="reconstructed")
+@claim(
+    "control/two-outputs",
+    title="a control token chooses between two maps of pairs",
+    source=f"{PAPER}, App. C",
+    origin="reconstructed",
+)
 def controlled() -> Statement:
     """App. C's assumption, whose proof the paper omits: (<1>, a, b) gives f1(a, b) and (<2>, a, b) gives f2(a, b).
     One uniform head does it."""
@@ -95,7 +100,11 @@ def controlled() -> Statement:
     return decodes(run(two_outputs(), K + which, a, b), when(which == 0, f1(a, b), f2(a, b)))
 
 
-@claim("control/any-triple-two-layers", source=f"{PAPER}, App. C, taken further")
+@claim(
+    "control/any-triple-two-layers",
+    title="two layers compute any map of three tokens",
+    source=f"{PAPER}, App. C, taken further",
+)
 def two_layers() -> Statement:
     """Ours: two causal uniform layers with no positional encoding compute any map of three tokens."""
     return decodes(run(any_triple(), a, b, c), g(a, b, c))

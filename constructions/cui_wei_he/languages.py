@@ -20,6 +20,10 @@ class Language:
     has: Callable[[str], bool]
     machine: Callable[[], Machine]
 
+    @property
+    def short(self) -> str:
+        return "binary addition" if self.name == "addition" else self.description
+
 
 def is_copy(word: str) -> bool:
     return len(parts := word.split("#")) == 2 and parts[0] == parts[1]

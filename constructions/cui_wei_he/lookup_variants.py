@@ -49,14 +49,22 @@ def one_uniform_head() -> Transformer:
     return Transformer(embed=embed, layers=[Layer(heads=[average], up=up, down=copy)], unembed=unembed, causal=True)
 
 
-@claim("lookup/no-output-projection", source=f"{PAPER}, App. A and B")
+@claim(
+    "lookup/no-output-projection",
+    title="four heads give f(a, b) with no output projection",
+    source=f"{PAPER}, App. B and App. A",
+)
 def no_output_projection() -> Statement:
     """App. B uses the standard output projection, which App. A omits; four heads of sizes K, K, K and K^2, the first
     and last with zero values, do the same within App. A."""
     return decodes(run(within_appendix_a(), a, b), f(a, b))
 
 
-@claim("lookup/one-head", source=f"{PAPER}, Lemma 5.3, by another construction")
+@claim(
+    "lookup/one-head",
+    title="one uniform head is enough for f(a, b)",
+    source=f"{PAPER}, section 5.1, Lemma 5.3, by another construction",
+)
 def one_head() -> Statement:
     """One uniform head suffices, with rational weights: unit(i, j) = relu(2 avg_i - tok_i + tok_j - 1)."""
     return decodes(run(one_uniform_head(), a, b), f(a, b))

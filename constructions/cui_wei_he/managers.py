@@ -71,7 +71,12 @@ def failures() -> Iterator[str]:
         yield f"with a tool, BB(4) ends after {called.steps - 1} steps with {called.result} ones"
 
 
-@claim("managers/same-model", source=f"{PAPER}, Table 2 and section 3.2", expected="tested")
+@claim(
+    "managers/same-model",
+    title="one model has the power of each manager in turn",
+    source=f"{PAPER}, section 5.1, Table 2 and section 3.2",
+    expected="tested",
+)
 def same_model() -> Procedure:
     """One transformer, that of control/any-triple-two-layers with one table, is a two-state automaton when it
     summarises, runs a machine on a bounded tape when it appends, and on an infinite one with control tokens or memory.

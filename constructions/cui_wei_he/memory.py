@@ -103,7 +103,12 @@ def in_step(prover: Prover) -> None:
     prover.prove("well defined", use=[("a step", {"s": Var("t")})])
 
 
-@claim("memory/u15-2", source=f"{PAPER}, Table 2", hints=in_step)
+@claim(
+    "memory/u15-2",
+    title="with read/write memory it runs the machine U15,2",
+    source=f"{PAPER}, section 5.1, Table 2",
+    hints=in_step,
+)
 def u15_2() -> Statement:
     """App. B's transformer maps (state, symbol) to one token meaning (write, move, next state), and a manager that
     holds no transition table applies it to addressed memory: at every step it has the configuration of U15,2."""

@@ -95,8 +95,11 @@ def same_activations(prover: "Prover", read: int, moved: Mapping[int, int]) -> N
 
 @claim(
     "control/any-triple-one-layer",
+    title="one layer can tell (0, 1, 0) from (1, 0, 0)",
     source=f"{PAPER}, App. C, taken further",
     expected="refuted",
+    kind="variant",
+    repaired_by=["control/any-triple-two-layers"],
     hints=partial(same_activations, read=2, moved={0: 1, 1: 0, 2: 2}),
 )
 def one_layer() -> Statement:
@@ -110,9 +113,12 @@ def one_layer() -> Statement:
 
 @claim(
     "positions/any-pair",
+    title="two output positions realise every map of pairs",
     source=f"{PAPER}, section 5.1, a question that it leaves open",
     origin="reconstructed",
     expected="refuted",
+    kind="answer",
+    repaired_by=["positions/causal-pairs"],
     hints=partial(same_activations, read=0, moved={0: 0}),
 )
 def any_pair() -> Statement:
@@ -124,7 +130,11 @@ def any_pair() -> Statement:
     return exists((first(0, 0) > first(0, 1)) & (second(0, 1) > second(0, 0)))
 
 
-@claim("positions/causal-pairs", source=f"{PAPER}, section 5.1, as far as it can be done")
+@claim(
+    "positions/causal-pairs",
+    title="two positions realise every causal map of pairs",
+    source=f"{PAPER}, section 5.1, as far as it can be done",
+)
 def causal_pairs() -> Statement:
     """With a positional encoding, two output positions realise every map of pairs whose first output reads only the
     first token: at K = 2, 64 of the 256 maps."""

@@ -148,7 +148,13 @@ def follows_the_transducer(prover: Prover) -> None:
     prover.prove("well defined")
 
 
-@claim("summarise/finite-state", source=f"{PAPER}, Prop. 5.1", origin="printed", hints=follows_the_transducer)
+@claim(
+    "summarise/finite-state",
+    title="a summarising system is a finite transducer",
+    source=f"{PAPER}, section 5.1, Prop. 5.1",
+    origin="printed",
+    hints=follows_the_transducer,
+)
 def finite_state() -> Statement:
     """For N from 3 to 8, the one-way transducer whose state is a buffer of at most N - 2 tokens behaves as the manager
     does: the string is always its buffer and then the unread input, and how the run ends depends on the last buffer."""
@@ -178,7 +184,13 @@ def makes_progress(prover: Prover) -> None:
     prover.prove("the claim", use=[("invariant", {"u": t})], unfold=[register(t + 1) for register in registers])
 
 
-@claim("summarise/progress", source=f"{PAPER}, section 3.2", origin="reconstructed", hints=makes_progress)
+@claim(
+    "summarise/progress",
+    title="each summary ends, and leaves a shorter string",
+    source=f"{PAPER}, section 3.2",
+    origin="reconstructed",
+    hints=makes_progress,
+)
 def progress() -> Statement:
     """The variant with a budget of several tokens, where the summary replaces the summarised prefix (the sketch leaves
     that implicit): whatever the model answers, the window fits, and each summary ends and leaves a shorter string."""
@@ -200,7 +212,8 @@ def progress() -> Statement:
 
 @claim(
     "summarise/only-regular",
-    source=f"{PAPER}, section 5.1",
+    title="no summarising system decides x#x, x#x^R or sums",
+    source=f"{PAPER}, section 5.1, Prop. 5.1, its consequence",
     origin="printed",
     expected="cited",
     assumes=["summarise/finite-state"],
@@ -251,7 +264,13 @@ def choices_failure(window: int, seed: int) -> str | None:
     return None
 
 
-@claim("summarise/nondeterministic", source=f"{PAPER}, footnote 2 and section 5.1", origin="printed", expected="tested")
+@claim(
+    "summarise/nondeterministic",
+    title="with a set of next tokens it is still an automaton",
+    source=f"{PAPER}, section 5.1, Prop. 5.1, with footnote 2",
+    origin="printed",
+    expected="tested",
+)
 def nondeterministic() -> Procedure:
     """With a set of next tokens, the language is that of a nondeterministic automaton whose states are the buffers."""
     failures = (choices_failure(window, seed) for window in (3, 4) for seed in range(4))

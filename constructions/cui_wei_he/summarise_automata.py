@@ -86,7 +86,12 @@ def keeps_the_state(prover: Prover) -> None:
     prover.prove("well defined")
 
 
-@claim("summarise/every-dfa", source=f"{PAPER}, the converse of Prop. 5.1", hints=keeps_the_state)
+@claim(
+    "summarise/every-dfa",
+    title="a window of 3 runs any finite automaton",
+    source=f"{PAPER}, section 5.1, Prop. 5.1, its converse",
+    hints=keeps_the_state,
+)
 def every_dfa() -> Statement:
     """Ours, the converse: with a window of N = 3 there is a model that runs any deterministic finite automaton."""
     letters, states = Size("Letters"), Size("States")
@@ -151,17 +156,19 @@ def nearly(language: Language, member: Formula, shortest: str) -> Claim:
         return None if (found := first_error()) == shortest else f"the first word on which it errs is {found!r}"
 
     sentence = (
-        f"A summarising system of ours that is right on every word of under {len(shortest)} letters decides "
-        f"{language.description}. It errs on {shortest}; in a witness, # is 2."
+        f"Ours: a summarising system for {language.description} that is right on every word of under "
+        f"{len(shortest)} letters errs on {shortest}. In a witness, # is 2."
     )
     return Claim(
         f"summarise/{language.name}",
         lambda: decides(model(), text, member),
         sentence,
-        f"{PAPER}, section 5.1, made concrete",
+        f"{PAPER}, section 5.1, Prop. 5.1, made concrete",
         expected="refuted",
         hints=offers_it,
         opinions={"its minimal automaton": by_automaton},
+        kind="variant",
+        title=f"our nearly right system decides {language.short}",
     )
 
 

@@ -64,7 +64,13 @@ def in_step(prover: Prover) -> None:
     prover.prove("well defined")
 
 
-@claim("two-token/any-system", source=f"{PAPER}, App. C", origin="printed", hints=in_step)
+@claim(
+    "two-token/any-system",
+    title="the manager reproduces any (2,2)-restricted system",
+    source=f"{PAPER}, App. C",
+    origin="printed",
+    hints=in_step,
+)
 def any_system() -> Statement:
     """App. C's manager, with the transformer of control/two-outputs, reproduces any (2,2)-restricted system step for
     step, empty outputs included."""
@@ -81,7 +87,12 @@ def any_system() -> Statement:
     return holds(strings & (system.stops(t) == lag.stops(t)) & (system.result(t) == lag.result(t)))
 
 
-@claim("two-token/any-machine", source=f"{PAPER}, App. C and Table 2", hints=prove_simulation)
+@claim(
+    "two-token/any-machine",
+    title="it simulates any machine on an infinite tape",
+    source=f"{PAPER}, App. C and Table 2",
+    hints=prove_simulation,
+)
 def any_machine() -> Statement:
     """For any machine on an infinite tape, and any tables that meet our Lag rules for it, the transformer of
     control/two-outputs under App. C's manager simulates the machine."""
@@ -96,6 +107,7 @@ def bb4_run() -> Figure:
 
 @claim(
     "two-token/bb4",
+    title="it simulates the four-state busy beaver",
     source=f"{PAPER}, App. C",
     hints=prove_simulation,
     reuses="two-token/any-machine",
@@ -106,14 +118,25 @@ def bb4() -> Statement:
     return for_machine(simulation(two_outputs(), f1, f2), parse_machine(BB4))
 
 
-@claim("two-token/u15-2", source=f"{PAPER}, App. C", hints=prove_simulation, reuses="two-token/any-machine")
+@claim(
+    "two-token/u15-2",
+    title="it simulates the universal machine U15,2",
+    source=f"{PAPER}, App. C",
+    hints=prove_simulation,
+    reuses="two-token/any-machine",
+)
 def u15_2() -> Statement:
     """So it simulates Neary and Woods's machine U15,2, on an infinite tape."""
     return for_machine(simulation(two_outputs(), f1, f2), parse_machine(U15_2))
 
 
 @claim(
-    "two-token/universal", source=f"{PAPER}, Table 2", origin="printed", expected="cited", assumes=["two-token/u15-2"]
+    "two-token/universal",
+    title="one fixed transformer is Turing-complete under it",
+    source=f"{PAPER}, App. C and Table 2",
+    origin="printed",
+    expected="cited",
+    assumes=["two-token/u15-2"],
 )
 def universal() -> Procedure:
     """One fixed transformer under that manager is therefore Turing-complete."""

@@ -99,7 +99,12 @@ def printing_failure(N: int) -> str | None:
     return None if net.nonzeros == SIZES[N] else f"at N = {N} the net has {net.nonzeros} non-zeros"
 
 
-@claim("permutation/binary-prints", source=f"{PAPER}, App. D, closing remark", expected="tested")
+@claim(
+    "permutation/binary-prints",
+    title="the binary-output net prints the permutation",
+    source=f"{PAPER}, App. D, closing remark",
+    expected="tested",
+)
 def binary_prints() -> Tested:
     """Ours: the binary-output net prints the permutation in N log2 N bits, with 102, 181, 633, 2,397 and 9,385
     non-zeros at N = 8, 16, 64, 256 and 1,024."""
@@ -111,9 +116,12 @@ def binary_prints() -> Tested:
 
 @claim(
     "permutation/binary-needs-n-log-n",
+    title="any one-hot to binary circuit needs N log N weights",
     source=f"{PAPER}, App. D, closing remark",
     origin="reconstructed",
     expected="refuted",
+    kind="finding",
+    repaired_by=["permutation/binary-prints"],
     opinions={"networkx": lambda: recount(concrete(permutation_binary(shuffled(64))), nonzeros=SIZES[64])},
 )
 def binary_needs() -> Statement:

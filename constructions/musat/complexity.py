@@ -40,7 +40,12 @@ def rows(complexities: Complexities) -> dict[str, list[int]]:
     }
 
 
-@claim("complexity/table", source=f"{PAPER}, Definition 3", expected="computed")
+@claim(
+    "complexity/table",
+    title="N(s) for the strings that the smallest nets print",
+    source=f"{PAPER}, section 3.3, Definition 3",
+    expected="computed",
+)
 def table() -> Procedure:
     """The census of ternary nets, with nothing undecided. One-layer nets count, and print the longest outputs."""
     return Computed(
@@ -79,7 +84,13 @@ def time_bounded_by_brute_force(bits: str, steps: int) -> object:
     return smallest, min(nets, key=lambda net: 2 ** net[0] * net[1])
 
 
-@claim("levin/time-bounded", source=f"{PAPER}, Appendix G", origin="reconstructed", expected="computed")
+@claim(
+    "levin/time-bounded",
+    title="the time-bounded complexity of short strings",
+    source=f"{PAPER}, App. G",
+    origin="reconstructed",
+    expected="computed",
+)
 def time_bounded() -> Procedure:
     """N_T(s), the complexity within T iterations, and the minimum of N_T(s) + log2 T over T, for short strings."""
     return Computed(
@@ -95,7 +106,8 @@ def time_bounded() -> Procedure:
 
 @claim(
     "levin/asymptotics",
-    source=f"{PAPER}, Appendix G",
+    title="N_T(s) + log2 T gives Levin's complexity",
+    source=f"{PAPER}, App. G",
     origin="reconstructed",
     expected="cited",
     assumes=["sandwich/upper", "sandwich/lower"],
@@ -123,7 +135,13 @@ def first_bad_descent() -> str | None:
     return None
 
 
-@claim("complexity/from-above", source=f"{PAPER}, Proposition 10", origin="reconstructed", expected="tested")
+@claim(
+    "complexity/from-above",
+    title="dovetailing reaches N(s) from above",
+    source=f"{PAPER}, App. I, Prop. 10",
+    origin="reconstructed",
+    expected="tested",
+)
 def from_above() -> Procedure:
     """Dovetailing gives falling upper bounds that reach N(s)."""
     values = ", ".join(f"N({bits or 'empty'}) = {value}" for bits, value in KNOWN.items())
@@ -132,7 +150,8 @@ def from_above() -> Procedure:
 
 @claim(
     "complexity/not-computable",
-    source=f"{PAPER}, Proposition 10",
+    title="no algorithm computes N(s)",
+    source=f"{PAPER}, App. I, Prop. 10",
     origin="reconstructed",
     expected="cited",
     assumes=["sandwich/upper"],

@@ -72,7 +72,13 @@ def counting_hints(p: Prover) -> None:
     )
 
 
-@claim("permutation/counting", source=f"{PAPER}, section 4.2 and App. D", origin="reconstructed", hints=counting_hints)
+@claim(
+    "permutation/counting",
+    title="log2 N! is Theta(N log N)",
+    source=f"{PAPER}, section 4.2 and App. D",
+    origin="reconstructed",
+    hints=counting_hints,
+)
 def counting() -> Statement:
     """log2 N! is Theta(N log N): its ceiling lies between N (floor(log2 N) - 2) + 2 and N ceil(log2 N). So for b up
     to N (floor(log2 N) - 2), the strings shorter than b bits are too few for half of the N! permutations."""
@@ -86,7 +92,13 @@ def counting() -> Statement:
     )
 
 
-@claim("permutation/lehmer", source=f"{PAPER}, App. D", origin="reconstructed", expected="tested")
+@claim(
+    "permutation/lehmer",
+    title="a permutation takes ceil(log2 N!) bits",
+    source=f"{PAPER}, App. D",
+    origin="reconstructed",
+    expected="tested",
+)
 def lehmer() -> Tested:
     """A Lehmer code describes a permutation of a known size N in ceil(log2 N!) bits."""
 

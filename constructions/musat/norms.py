@@ -88,7 +88,13 @@ def collapse_hints(prover: Prover) -> None:
     prover.prove("the claim", use=[("sums", {"i": n}), ("ones", {"k": p})])
 
 
-@claim("norm/collapse", source=f"{PAPER}, eq. (1)", origin="reconstructed", hints=collapse_hints)
+@claim(
+    "norm/collapse",
+    title="every p-norm counts non-zeros, up to constants",
+    source=f"{PAPER}, section 3.2, eq. (1)",
+    origin="reconstructed",
+    hints=collapse_hints,
+)
 def collapse() -> Statement:
     """With W non-zeros, delta^p W <= the p-th power of the p-norm <= M^p W for every integer p >= 1, with equality
     for ternary weights."""
@@ -101,7 +107,8 @@ def collapse() -> Statement:
 
 @claim(
     "norm/sandwich",
-    source=f"{PAPER}, Prop. 9",
+    title="the sandwich carries over to every p-norm",
+    source=f"{PAPER}, App. E, Prop. 9",
     origin="reconstructed",
     expected="cited",
     assumes=["norm/collapse", "sandwich/upper", "sandwich/lower"],

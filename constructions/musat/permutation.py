@@ -144,7 +144,13 @@ def scanning(p: Prover) -> None:
     p.prove("each bit is right", use=is_row(t - 2, i))
 
 
-@claim("permutation/prints", source=f"{PAPER}, section 4.2 and App. D", origin="reconstructed", hints=scanning)
+@claim(
+    "permutation/prints",
+    title="the net prints the permutation matrix, and halts",
+    source=f"{PAPER}, section 4.2 and App. D",
+    origin="reconstructed",
+    hints=scanning,
+)
 def prints_the_matrix(pi: Sequence[int] | None = None) -> Statement:
     """With a start pulse and a halt delay, the net prints the N^2 bits of the permutation matrix, row by row, and halts
     at iteration N^2 + 2."""
@@ -173,6 +179,7 @@ def against_code_length() -> Figure:
 
 @claim(
     "permutation/nonzeros",
+    title="the net is ternary, with 13N + 9 non-zeros",
     source=f"{PAPER}, App. D",
     origin="reconstructed",
     hints=count,
@@ -188,15 +195,33 @@ def counts(pi: Sequence[int] | None = None) -> Statement:
     return at_permutation(holds(total), pi)
 
 
-@claim("permutation/no-start-pulse", source=f"{PAPER}, App. D", origin="reconstructed", expected="refuted")
+@claim(
+    "permutation/no-start-pulse",
+    title="the net prints the matrix with no start pulse",
+    source=f"{PAPER}, App. D",
+    origin="reconstructed",
+    expected="refuted",
+    kind="reading",
+    repaired_by=["permutation/prints"],
+)
 def no_start_pulse(pi: Sequence[int] | None = None) -> Statement:
     """App. D omits a start pulse. Read without one, its scanners stay at zero, so the net never starts: it emits only
     zeros and does not halt. With the pulse, permutation/prints holds and App. D's Theta(N) is confirmed."""
     return at_permutation(prints_matrix(permutation_net(start_pulse=False), N * N + 2), pi)
 
 
-@claim("permutation/no-halt-delay", source=f"{PAPER}, App. D", origin="reconstructed", expected="refuted")
+@claim(
+    "permutation/no-halt-delay",
+    title="the net prints the matrix with no halt delay",
+    source=f"{PAPER}, App. D",
+    origin="reconstructed",
+    expected="refuted",
+    kind="reading",
+    repaired_by=["permutation/prints"],
+)
 def no_halt_delay(pi: Sequence[int] | None = None) -> Statement:
     """App. D omits a halt delay. Read without one, the halt fires as the row scanner wraps, at iteration N^2 + 1, and
-    the last bit is dropped. With the delay, permutation/prints holds and App. D's Theta(N) is confirmed."""
+    the last bit is dropped. With the delay, permutation/prints holds and App. D's Theta(N) is confirmed.
+    This rests on details that our copy of the paper may have lost with its formulas.
+    """
     return at_permutation(prints_matrix(permutation_net(halt_delay=False), N * N + 1), pi)

@@ -98,7 +98,12 @@ def rational_hints(p: Prover) -> None:
         p.prove(goal, unfold=digits)
 
 
-@claim("precision/rational-weight-is-small", source=f"{PAPER}, section 2.3", hints=tails)
+@claim(
+    "precision/rational-weight-is-small",
+    title="the net with one rational weight has a small norm",
+    source=f"{PAPER}, section 2.3",
+    hints=tails,
+)
 def rational_weight_is_small() -> Statement:
     """Ours: whatever the string, the weight that holds it is in [0, 1), and the net has at most 19 non-zeros, of which
     the others are integers from -4 to 4."""
@@ -107,6 +112,7 @@ def rational_weight_is_small() -> Statement:
 
 @claim(
     "precision/rational-weight",
+    title="one rational weight lets a net print any string",
     source=f"{PAPER}, section 2.3",
     origin="reconstructed",
     assumes=["precision/rational-weight-is-small"],
@@ -124,11 +130,21 @@ def counter_net(factor: Value = 1) -> LoopedNet:
     return looped_net(CHANNELS, factor * weights, clip=2 * factor)
 
 
-@claim("precision/rescaling", source=f"{PAPER}, App. A", origin="reconstructed", expected="refuted")
+@claim(
+    "precision/rescaling",
+    title="scaling the weights and the clip keeps the output",
+    source=f"{PAPER}, App. A",
+    origin="reconstructed",
+    expected="refuted",
+    kind="reading",
+    repaired_by=["precision/rescaling-renormalised", "precision/rescaling-biases"],
+)
 def rescaling() -> Statement:
     """Read with ordinary multiplication, scaling the weights and the clip together changes behaviour: this net prints
     00, and at twice the scale prints 0. Behaviour is kept if products are renormalised, or if only the biases and the
-    clip are scaled: see precision/rescaling-renormalised and precision/rescaling-biases."""
+    clip are scaled: see precision/rescaling-renormalised and precision/rescaling-biases.
+    This rests on details that our copy of the paper may have lost with its formulas.
+    """
     return prints(loop(counter_net(Size("factor"))), 1, 2, lambda i, j: ~all_of(), steps=3)
 
 
@@ -167,14 +183,24 @@ def scaling(scaled: Loop) -> Callable[[Prover], None]:
 by_biases, renormalised = any_net("scaled", biases=factor), any_net("scaled", factor / factor, factor)
 
 
-@claim("precision/rescaling-biases", source=f"{PAPER}, App. A, repaired", hints=scaling(by_biases))
+@claim(
+    "precision/rescaling-biases",
+    title="scaling the biases and the clip keeps the output",
+    source=f"{PAPER}, App. A, repaired",
+    hints=scaling(by_biases),
+)
 def rescaling_biases() -> Statement:
     """Ours, a repair: in any net with one hidden layer, scaling only the biases and the clip scales every state by the
     same factor, so that the net halts and prints as before."""
     return scales(by_biases)
 
 
-@claim("precision/rescaling-renormalised", source=f"{PAPER}, App. A, repaired", hints=scaling(renormalised))
+@claim(
+    "precision/rescaling-renormalised",
+    title="scaling all keeps it, with products renormalised",
+    source=f"{PAPER}, App. A, repaired",
+    hints=scaling(renormalised),
+)
 def rescaling_renormalised() -> Statement:
     """Ours, a repair: so does scaling every parameter and the clip, if each product is divided by the factor again, as
     in fixed-point arithmetic."""
@@ -206,7 +232,12 @@ def halting_time(net: Net) -> int | None:
     return None
 
 
-@claim("clipped/finite-state", source=f"{PAPER}, eq. (2) and App. A", expected="tested")
+@claim(
+    "clipped/finite-state",
+    title="a clipped net that halts takes <= (2c + 1)^W steps",
+    source=f"{PAPER}, App. A and eq. (2)",
+    expected="tested",
+)
 def finite_state() -> Tested:
     """Eq. (2) needs unbounded memory: with integer parameters, clip c and a state of fixed size, a halting net runs for
     at most (2c + 1)^W iterations, since at most W coordinates are ever non-zero. This does not touch App. A's growing

@@ -66,9 +66,12 @@ def divergence_hints(p: Prover) -> None:
 
 @claim(
     "prior/normalises",
-    source=f"{PAPER}, Cor. 7 and App. H",
+    title="the weight-decay prior has finite total mass",
+    source=f"{PAPER}, section 5.1, Cor. 7 and App. H",
     origin="reconstructed",
     expected="refuted",
+    kind="finding",
+    repaired_by=["prior/best-network", "prior/code-length"],
     assumes=["permutation/prints", "permutation/nonzeros"],
     hints=divergence_hints,
 )
@@ -83,6 +86,7 @@ def normalises() -> Statement:
 
 @claim(
     "prior/counting-bound",
+    title="at most 2^O(W log W) pruned nets have W non-zeros",
     source=f"{PAPER}, App. H",
     origin="reconstructed",
     expected="cited",
@@ -98,7 +102,8 @@ def counting_bound() -> Cited:
 
 @claim(
     "prior/best-network",
-    source=f"{PAPER}, Cor. 7",
+    title="the bounds hold for the best net's weight 2^-N(s)",
+    source=f"{PAPER}, section 5.1, Cor. 7",
     expected="cited",
     assumes=["sandwich/upper", "sandwich/lower"],
 )
@@ -113,7 +118,8 @@ def best_network() -> Cited:
 
 @claim(
     "prior/code-length",
-    source=f"{PAPER}, Cor. 7 and section 5.2",
+    title="the prior 2^-code_bits normalises",
+    source=f"{PAPER}, section 5.1, Cor. 7 and section 5.2",
     expected="cited",
     assumes=["code/kraft", "sandwich/upper", "sandwich/lower"],
 )
@@ -125,7 +131,14 @@ def code_length() -> Cited:
     )
 
 
-@claim("mdl/bound", source=f"{PAPER}, Prop. 8", origin="reconstructed", expected="cited", assumes=["code/kraft"])
+@claim(
+    "mdl/bound",
+    title="the code's length bounds the generalisation gap",
+    source=f"{PAPER}, section 5.2, Prop. 8",
+    origin="reconstructed",
+    expected="cited",
+    assumes=["code/kraft"],
+)
 def mdl_bound() -> Cited:
     """For m iid samples and a loss in [0, 1], with probability at least 1 - eta, every net with a code of B bits has a
     risk at most sqrt((B ln 2 + ln(1/eta)) / 2m) above its empirical risk. A gap of 1 or more is vacuous."""

@@ -11,7 +11,8 @@ from . import PAPER
 
 @claim(
     "sandwich/upper",
-    source=f"{PAPER}, Theorem 4 and Lemma 5",
+    title="N(s) <= K(s) + c",
+    source=f"{PAPER}, section 4, Theorem 4 and Lemma 5",
     origin="reconstructed",
     expected="cited",
     assumes=["universal/*"],
@@ -28,7 +29,8 @@ def upper() -> Cited:
 
 @claim(
     "sandwich/lower",
-    source=f"{PAPER}, Theorem 4 and Lemma 6",
+    title="K(s) <= c N(s) log N(s) + c",
+    source=f"{PAPER}, section 4, Theorem 4 and Lemma 6",
     origin="reconstructed",
     expected="cited",
     assumes=[
@@ -53,6 +55,7 @@ def lower() -> Cited:
 
 @claim(
     "sandwich/tight",
+    title="permutations meet the log factor",
     source=f"{PAPER}, section 4.2 and App. D",
     origin="reconstructed",
     expected="cited",

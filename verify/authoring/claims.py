@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 Expected: TypeAlias = Literal["proved", "refuted", "computed", "tested", "cited"]
 Verdict: TypeAlias = Literal["proved", "refuted", "computed", "tested", "cited", "unknown", "error"]
 Origin: TypeAlias = Literal["printed", "reconstructed", "ours"]
+Kind: TypeAlias = Literal["finding", "reading", "answer", "variant"]
 Hints: TypeAlias = Callable[["Prover"], None]
 
 
@@ -34,6 +35,7 @@ class Outcome:
     detail: str = ""
     witness: Mapping[str, Any] | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)  # further keys for the claim's JSON
+    remarks: tuple[str, ...] = ()  # warnings that leave the verdict as it is
 
 
 class Procedure(ABC):
@@ -118,12 +120,24 @@ class Claim:
     opinions: Mapping[str, Callable[[], str | None]] = field(default_factory=dict)
     reuses: str | None = None
     figures: Sequence[Callable[[], Figure]] = ()
+    kind: Kind | None = None
+    repaired_by: Sequence[str] = ()
+    title: str = ""
 
     def __post_init__(self) -> None:
         check_claim_id(self.id)
         for name, value, allowed in (("origin", self.origin, Origin), ("expected", self.expected, Expected)):
             if value not in get_args(allowed):
                 raise Malformed(f"{name} must be one of {', '.join(get_args(allowed))}, not {value!r}")
+        if self.kind not in (None, *get_args(Kind)):
+            raise Malformed(f"kind must be one of {', '.join(get_args(Kind))}, not {self.kind!r}")
+        if not isinstance(self.title, str):
+            raise Malformed("title must be text: the claim in a few words")
+        if isinstance(self.repaired_by, str) or not isinstance(self.repaired_by, Iterable):
+            raise Malformed("repaired_by must be a list of claim ids")
+        object.__setattr__(self, "repaired_by", tuple(self.repaired_by))
+        for repair in self.repaired_by:
+            check_claim_id(repair)
         if isinstance(self.assumes, str):
             raise Malformed("assumes must be a list of claim ids")
         if not isinstance(self.figures, Sequence) or not all(map(callable, self.figures)):
@@ -175,6 +189,9 @@ def claim(
     opinions: Mapping[str, Callable[[], str | None]] | None = None,
     reuses: str | None = None,
     figures: Sequence[Callable[[], Figure]] = (),
+    kind: Kind | None = None,
+    repaired_by: Sequence[str] = (),
+    title: str = "",
 ) -> Callable[[Callable[..., Statement | Procedure]], Claim]:
     """Decorates a function that returns a statement. Its docstring is the claim in a sentence.
 
@@ -182,12 +199,29 @@ def claim(
     the name of its checker, that describes a disagreement or returns None. `reuses` is the id of a claim whose lemmas
     the search may take over; they are checked again, so this claim does not rest on that one. Each of the
     `figures` gives a picture for the HTML report, and its docstring is the caption.
+
+    `title` is the claim in a few words, for listings. If a claim has one and is expected to be refuted, the title is
+    what is claimed and the docstring is what was found. `kind` says what such a refutation means for the source, and
+    `repaired_by` lists the claims that hold in its place.
     """
     if callable(id):
         raise Malformed('a claim needs an id: write @claim("mine/name")')
     check_claim_id(id)
     return lambda build: Claim(
-        id, build, sentence_of(build), source, origin, expected, assumes, hints, opinions or {}, reuses, figures
+        id,
+        build,
+        sentence_of(build),
+        source,
+        origin,
+        expected,
+        assumes,
+        hints,
+        opinions or {},
+        reuses,
+        figures,
+        kind,
+        repaired_by,
+        title,
     )
 
 

@@ -23,6 +23,10 @@ def entry(result: Result) -> dict[str, Any]:
         "sentence": result.sentence,
         "source": result.source,
         "origin": result.origin,
+        "title": result.title,
+        "kind": result.kind,
+        "repaired_by": list(result.repaired_by),
+        "remarks": list(outcome.remarks),
         **({"statement": list(result.words)} if result.words else {}),
         **outcome.extra,
     }

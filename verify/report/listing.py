@@ -29,6 +29,9 @@ def about(catalogue: Catalogue, name: str) -> dict[str, Any]:
         "origin": claim.origin,
         "assumes": list(catalogue.assumed(name)),
         "location": location(claim),
+        "title": claim.title,
+        "kind": claim.kind,
+        "repaired_by": list(claim.repaired_by),
     }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 
-from ..authoring.claims import Expected, Origin, Outcome
+from ..authoring.claims import Expected, Kind, Origin, Outcome
 
 
 class Exit(IntEnum):
@@ -32,6 +32,9 @@ class Result:
     location: str = ""  # the file and line of the claim
     words: tuple[str, ...] = ()  # the statement in full, where it was asked for
     bad_input: bool = False  # it is unknown because a file is damaged or has no claim
+    kind: Kind | None = None
+    repaired_by: tuple[str, ...] = ()
+    title: str = ""
 
     @property
     def exit(self) -> Exit:

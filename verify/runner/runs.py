@@ -137,6 +137,9 @@ def result_of(catalogue: Catalogue, name: str, report: Report) -> Result:
         claim.origin,
         location(claim),
         bad_input=report.damaged,
+        kind=claim.kind,
+        repaired_by=tuple(claim.repaired_by),
+        title=claim.title,
     )
 
 

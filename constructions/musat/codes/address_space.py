@@ -34,6 +34,7 @@ def recount_shipped() -> str | None:
 
 @claim(
     "count/address-space",
+    title="a pruned net's indices fit the fields of its code",
     source=f"{PAPER}, App. C, step 2",
     origin="reconstructed",
     expected="computed",
@@ -64,7 +65,12 @@ def fits() -> Computed:
     return Computed(f"{SCOPE}, and the {len(shipped)} shipped nets", {"classes": sum(CLASSES), "misfits": []}, methods)
 
 
-@claim("count/classes", source=f"{PAPER}, App. C and App. H", expected="computed")
+@claim(
+    "count/classes",
+    title="the pruned nets, counted, are fewer than the codes",
+    source=f"{PAPER}, App. C and App. H",
+    expected="computed",
+)
 def classes() -> Computed:
     """Up to isomorphism the pruned nets with W = 1 to 4 number 6, 60, 680 and 8,014 with one layer, and 6, 24, 224
     and 1,822 with two. That is at most the addressable nets, and for L <= W at most 2^code_bits."""

@@ -106,20 +106,38 @@ def kraft_hints(p: Prover) -> None:
     p.prove("the claim", use=[("closed form", {"n": W}), ("sign", at_W)])
 
 
-@claim("code/fields", source=f"{PAPER}, App. C, step 3", origin="reconstructed", hints=field_hints)
+@claim(
+    "code/fields",
+    title="the fields are wide enough for every tuple",
+    source=f"{PAPER}, App. C, step 3",
+    origin="reconstructed",
+    hints=field_hints,
+)
 def fields_fit() -> Statement:
     """The fields of a tuple can tell apart W layers, 2W + 3 units and the bias, and 2m values."""
     return holds((W <= power(layer_bits(W))) & (2 * W + 4 <= power(unit_bits(W))) & (2 * m <= power(value_bits(m))))
 
 
-@claim("code/length", source=f"{PAPER}, Lemma 6 and App. C", origin="reconstructed", hints=length_hints)
+@claim(
+    "code/length",
+    title="a code has at most 3 W log2 W + O(W) bits",
+    source=f"{PAPER}, App. C, step 3, for Lemma 6",
+    origin="reconstructed",
+    hints=length_hints,
+)
 def length() -> Statement:
     """The code of a pruned net takes at most 3 W log2 W + O(W) bits: the second term is 11 W for ternary weights,
     and (10 + v) W for a value field of v bits."""
     return holds(code_bits(W, m) <= 3 * W * floor_log2(W) + (10 + value_bits(m)) * W)
 
 
-@claim("code/kraft", source=f"{PAPER}, section 5.2", origin="reconstructed", hints=kraft_hints)
+@claim(
+    "code/kraft",
+    title="the Kraft sum of the codes is at most 1",
+    source=f"{PAPER}, section 5.2",
+    origin="reconstructed",
+    hints=kraft_hints,
+)
 def kraft() -> Statement:
     """The Kraft sum over the codes with fewer than W non-zeros is at most 1, for every W and every alphabet, even if
     every string of the right length after the gamma code is counted as a code."""
@@ -157,7 +175,13 @@ def value_hints(p: Prover) -> None:
     )
 
 
-@claim("precision/bits-per-weight", source=f"{PAPER}, App. F", origin="reconstructed", hints=value_hints)
+@claim(
+    "precision/bits-per-weight",
+    title="a value takes about log2(M/delta) bits",
+    source=f"{PAPER}, App. F",
+    origin="reconstructed",
+    hints=value_hints,
+)
 def bits_per_weight() -> Statement:
     """The value field takes more than log2(M/delta) bits and fewer than log2(M/delta) + 2. That is 1 bit for ternary
     weights, b for b-bit integers, and b + e + 1 for multiples of 2^-b up to 2^e."""

@@ -78,7 +78,9 @@ def grows(low: Term, high: Term) -> tuple[str, dict[str, Term]]:
     return "power grows", {"k": low, "n": high}
 
 
-@claim("code/logarithms", source=f"{PAPER}, App. C", hints=logarithms)
+@claim(
+    "code/logarithms", title="the field widths are logarithms to base 2", source=f"{PAPER}, App. C", hints=logarithms
+)
 def are_logarithms() -> Statement:
     """The functions in the code's field widths are the ceiling and the floor of the logarithm to base 2."""
     x = Size("x", min=1)

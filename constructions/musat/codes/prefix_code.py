@@ -13,7 +13,7 @@ from verify.looped import Net, Trace, decide, format_net
 from .. import PAPER
 from .small_nets import Edges, as_edges, as_net, canonical, channels, pruned_shapes, read_code, signed, slots
 
-SOURCE = f"{PAPER}, Lemma 6 and App. C"
+SOURCE = f"{PAPER}, App. C, for Lemma 6"
 SMALL = "every pruned ternary net with at most 4 non-zeros, of any depth, in every numbering of its units"
 SMALL_NETS, SMALL_CODES = 13_151, 11_591  # numberings that differ only before relabelling share a code
 MOST_NONZEROS = {(3,): 3, (3, 1): 3, (5,): 2, (4, 2): 2, (3, 2, 2): 2}  # by the sizes of the state and hidden layers
@@ -37,7 +37,13 @@ def behaviour(net: Net) -> Trace | None:
     return result if isinstance(result, Trace) else None
 
 
-@claim("code/prune-keeps-output", source=SOURCE, origin="reconstructed", expected="computed")
+@claim(
+    "code/prune-keeps-output",
+    title="pruning and relabelling keep the output",
+    source=SOURCE,
+    origin="reconstructed",
+    expected="computed",
+)
 def prune_keeps_output() -> Computed:
     """Pruning and relabelling keep the output and the halting time."""
 
@@ -71,7 +77,7 @@ def prune_keeps_output() -> Computed:
     )
 
 
-@claim("code/round-trip", source=SOURCE, origin="reconstructed", expected="computed")
+@claim("code/round-trip", title="decoding undoes encoding", source=SOURCE, origin="reconstructed", expected="computed")
 def round_trip() -> Computed:
     """Decoding undoes encoding: it gives back the pruned net, up to the numbering of its units."""
     code, cases = PrefixCode(), cache(lambda: list(small_codes()))
@@ -91,7 +97,13 @@ def round_trip() -> Computed:
     return Computed(SMALL, {"nets": SMALL_NETS, "lost": []}, methods)
 
 
-@claim("code/prefix-free", source=f"{PAPER}, section 5.2 and App. C", origin="reconstructed", expected="computed")
+@claim(
+    "code/prefix-free",
+    title="no code is a prefix of another",
+    source=f"{PAPER}, section 5.2 and App. C",
+    origin="reconstructed",
+    expected="computed",
+)
 def prefix_free() -> Computed:
     """No code is a prefix of another."""
     codes = cache(lambda: {bits for _, _, bits in small_codes()})
@@ -114,7 +126,13 @@ def random_net(random: Random, code: PrefixCode) -> Net:
     return as_net(tuple((source, target, random.choice(values)) for source, target in chosen), sizes, code.clip)
 
 
-@claim("code/larger-nets", source=SOURCE, origin="reconstructed", expected="tested")
+@claim(
+    "code/larger-nets",
+    title="pruning and the code also work on larger nets",
+    source=SOURCE,
+    origin="reconstructed",
+    expected="tested",
+)
 def larger_nets() -> Tested:
     """Beyond the small nets, pruning keeps the channels, decoding gives back the pruned net, and no code is a prefix
     of another."""

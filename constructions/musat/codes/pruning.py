@@ -39,7 +39,15 @@ def emits(run: Loop, time: int) -> Formula:
     return state(run, emit)(time) > 0
 
 
-@claim("code/drop-unused-channel", source=SOURCE, origin="reconstructed", expected="refuted")
+@claim(
+    "code/drop-unused-channel",
+    title="removing any untouched unit keeps the output",
+    source=SOURCE,
+    origin="reconstructed",
+    expected="refuted",
+    kind="reading",
+    repaired_by=["code/prune-keeps-output"],
+)
 def drop_unused_channel() -> Statement:
     """Read as removing any unit that no parameter touches, pruning changes the output. The net bit' = 1, halt' = bit
     prints nothing; without its unused emit channel, bit moves into that place and the net prints 0. The repair is
@@ -50,7 +58,15 @@ def drop_unused_channel() -> Statement:
     return holds(implies(both_halt_at_2, emits(before, 1) == emits(after, 1)))
 
 
-@claim("code/drop-empty-layer", source=SOURCE, origin="reconstructed", expected="refuted")
+@claim(
+    "code/drop-empty-layer",
+    title="deleting any empty layer keeps the behaviour",
+    source=SOURCE,
+    origin="reconstructed",
+    expected="refuted",
+    kind="reading",
+    repaired_by=["code/prune-keeps-output"],
+)
 def drop_empty_layer() -> Statement:
     """Read as deleting any empty layer, collapsing can change behaviour. With u = 1, an empty layer to v, and
     halt' = 1 - v, the net halts at once; without that layer it does not. But such a net prints only the empty string
@@ -68,7 +84,9 @@ def silence_hints(p: Prover) -> None:
     p.prove("the claim", unfold=[held(t), held(1)])
 
 
-@claim("code/empty-layer-is-silent", source=SOURCE, hints=silence_hints)
+@claim(
+    "code/empty-layer-is-silent", title="a net with an empty layer prints nothing", source=SOURCE, hints=silence_hints
+)
 def empty_layer_is_silent() -> Statement:
     """Ours: with an empty layer the halt channel never changes after iteration 1, so the net halts before it emits a
     bit, or never. This is for the middle one of three layers, at any widths and weights."""

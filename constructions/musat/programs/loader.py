@@ -85,6 +85,7 @@ def gate_hints(p: Prover) -> None:
 
 @claim(
     "loader/gate",
+    title="the gate fires at iteration 1 and never again",
     source=f"{PAPER}, App. B (i)",
     origin="reconstructed",
     hints=gate_hints,
@@ -103,7 +104,13 @@ def routing_hints(p: Prover) -> None:
     p.prove("the claim")
 
 
-@claim("loader/routing", source=f"{PAPER}, App. B (ii)", origin="reconstructed", hints=routing_hints)
+@claim(
+    "loader/routing",
+    title="one weight a bit loads the program, and it stays",
+    source=f"{PAPER}, App. B (ii)",
+    origin="reconstructed",
+    hints=routing_hints,
+)
 def routing_loads() -> Statement:
     """In a clipped looped net whose state carries over, as a residual stream does, one ternary weight per bit loads the
     program at iteration 1, and it stays. The weights that stand in for the residual stream are not counted."""
@@ -111,7 +118,15 @@ def routing_loads() -> Statement:
     return holds(all_of(stays, nonzeros([routing], name="routing") == length, misfits(routing_net()) == 0))
 
 
-@claim("loader/without-residual", source=f"{PAPER}, Lemma 5", origin="reconstructed", expected="refuted")
+@claim(
+    "loader/without-residual",
+    title="the program stays loaded with no residual stream",
+    source=f"{PAPER}, section 4.1, Lemma 5",
+    origin="reconstructed",
+    expected="refuted",
+    kind="reading",
+    repaired_by=["loader/routing"],
+)
 def without_residual() -> Statement:
     """The proof of Lemma 5 uses a residual stream, which Definition 1 lacks. Read without one, the program is gone at
     t = 2. With one it stays (loader/routing), and the lemma holds under Definition 1 too, by universal/*."""
@@ -155,7 +170,13 @@ def transformer_failure(bits: tuple[int, ...], rows: int, causal: bool, steps: i
     return None
 
 
-@claim("loader/looped-transformer", source=f"{PAPER}, App. A and B", origin="reconstructed", expected="tested")
+@claim(
+    "loader/looped-transformer",
+    title="the loader works in the looped transformer too",
+    source=f"{PAPER}, App. A and B",
+    origin="reconstructed",
+    expected="tested",
+)
 def in_a_transformer() -> Tested:
     """In App. A's ternary looped transformer too, the gate fires once, and one parameter per bit loads the program,
     which stays: in the control row, or one bit to a position."""

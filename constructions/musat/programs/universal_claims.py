@@ -44,7 +44,7 @@ from .universal import branching, chunk, chunks, command, excerpt, instructions,
 if TYPE_CHECKING:
     from verify.hints import Prover, Var
 
-SOURCE = f"{PAPER}, Lemma 5"
+SOURCE = f"{PAPER}, section 4.1, Lemma 5"
 
 # One instruction. Every stack is padded with zeros to the same depth, and `bits(a, 0)` is the top of stack a.
 depth, at, flag = Length("depth"), Token("at", below=instructions), Token("flag", below=2)
@@ -131,7 +131,7 @@ def stepping(p: Prover) -> None:
     p.prove("the claim")
 
 
-@claim("universal/step", source=SOURCE, hints=stepping)
+@claim("universal/step", title="one iteration is one step of the stack machine", source=SOURCE, hints=stepping)
 def step() -> Statement:
     """Ours: one iteration of the ternary net is one instruction of the stack machine, whatever is on the stacks. The
     state is again of the same form, one digit deeper, and the loader stays at rest."""
@@ -219,7 +219,7 @@ def loading(p: Prover) -> None:
     p.prove("the claim")
 
 
-@claim("universal/loads", source=SOURCE, hints=loading)
+@claim("universal/loads", title="the loader hands over exactly the program, once", source=SOURCE, hints=loading)
 def loads() -> Statement:
     """Ours: the loader hands over exactly the program, once. Until iteration (k + 1) chunks + k + 3 the machine and the
     channels are zero. After the next, the machine is at its entry with the program, then zeros, on its first stack and
@@ -257,7 +257,13 @@ def recounted() -> str | None:
     return None
 
 
-@claim("universal/nonzeros", source=SOURCE, hints=counting, opinions={"networkx": recounted})
+@claim(
+    "universal/nonzeros",
+    title="the net is ternary, with len(p) + c non-zeros",
+    source=SOURCE,
+    hints=counting,
+    opinions={"networkx": recounted},
+)
 def size() -> Statement:
     """Ours: the net is ternary, and has 3 ceil(len(p) / k) + c_k non-zeros, where c_k grows as 9^k. With the
     interpreter and k = 3 that is at most len(p) + 3,684."""
@@ -292,7 +298,7 @@ def interpreting_failure(program: str, size: int = 3) -> str | None:
     return None if trace.steps and trace.output == wanted else f"{program} prints {wanted}, and the net gives {trace}"
 
 
-@claim("universal/interprets", source=SOURCE, expected="tested")
+@claim("universal/interprets", title="the net prints what a plain interpreter prints", source=SOURCE, expected="tested")
 def interprets() -> Tested:
     """Ours: the whole ternary net prints what a plain interpreter prints, and halts."""
 
@@ -303,7 +309,13 @@ def interprets() -> Tested:
     return Tested("two programs with nested loops and 6 seeded ones, in chunks of 3 bits", failure)
 
 
-@claim("universal/language", source="the Esolang wiki, Boolfuck", expected="cited", assumes=["universal/interprets"])
+@claim(
+    "universal/language",
+    title="the interpreter's language is universal",
+    source=f"{PAPER}, section 4.1, Lemma 5, by the Esolang wiki's Boolfuck",
+    expected="cited",
+    assumes=["universal/interprets"],
+)
 def language() -> Cited:
     """The interpreter's language is universal, so one fixed program followed by p, at one bit a bit, prints what the
     universal machine prints on p."""
