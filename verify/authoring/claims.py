@@ -118,7 +118,7 @@ class Claim:
     assumes: Sequence[str] = ()
     hints: Hints | None = None
     opinions: Mapping[str, Callable[[], str | None]] = field(default_factory=dict)
-    reuses: str | None = None
+    reuses: str | Sequence[str] | None = None
     figures: Sequence[Callable[[], Figure]] = ()
     kind: Kind | None = None
     repaired_by: Sequence[str] = ()
@@ -187,7 +187,7 @@ def claim(
     assumes: Sequence[str] = (),
     hints: Hints | None = None,
     opinions: Mapping[str, Callable[[], str | None]] | None = None,
-    reuses: str | None = None,
+    reuses: str | Sequence[str] | None = None,
     figures: Sequence[Callable[[], Figure]] = (),
     kind: Kind | None = None,
     repaired_by: Sequence[str] = (),
@@ -196,8 +196,8 @@ def claim(
     """Decorates a function that returns a statement. Its docstring is the claim in a sentence.
 
     `hints` guides the search for a proof and is never trusted. Each of the `opinions` is an independent check, by
-    the name of its checker, that describes a disagreement or returns None. `reuses` is the id of a claim whose lemmas
-    the search may take over; they are checked again, so this claim does not rest on that one. Each of the
+    the name of its checker, that describes a disagreement or returns None. `reuses` names the claims whose lemmas
+    the search may take over; they are checked again, so this claim does not rest on those. Each of the
     `figures` gives a picture for the HTML report, and its docstring is the caption.
 
     `title` is the claim in a few words, for listings. If a claim has one and is expected to be refuted, the title is

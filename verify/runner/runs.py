@@ -60,12 +60,12 @@ def prove_all(
         if name not in chosen:
             return Task(entry, entry.module.store)
         store = Store(out) if out else entry.module.store if entry.module.store.writable and not settings else None
-        return Task(entry, store, settings, earlier=earlier_certificate(catalogue, name, store))
+        return Task(entry, store, settings, earlier=earlier_certificates(catalogue, name, store))
 
     order, reports = with_assumptions(catalogue, chosen), {}
-    for reusing in (False, True):  # those that reuse a proof wait for it
-        names = [name for name in order if reusing == (catalogue.claims[name].reuses is not None)]
-        for task, report in searched(list(map(task_for, names)), pool) if names else ():
+    depths = {name: len(reused(catalogue, name)) for name in order}  # a claim reuses more than any that it reuses
+    for depth in sorted(set(depths.values())):
+        for task, report in searched([task_for(name) for name in order if depths[name] == depth], pool):
             reports[task.entry.id] = report
             if report.certificate and task.entry.id in chosen and task.store:
                 task.store.save(task.entry.id, report.certificate)
@@ -79,17 +79,31 @@ def counterexample(catalogue: Catalogue, name: str, settings: Mapping[str, str],
         catalogue.select([])
         raise Malformed(f"there is no claim {name!r}{catalogue.suggestion(name)}")
     check_settings(catalogue, [name], settings)
-    task = Task(catalogue.entries[name], None, settings, earlier=earlier_certificate(catalogue, name, None))
+    task = Task(catalogue.entries[name], None, settings, earlier=earlier_certificates(catalogue, name, None))
     ((_, report),) = searched([task], Pool(budget=budget))
     return result_of(catalogue, name, report)
 
 
-def earlier_certificate(catalogue: Catalogue, name: str, store: Store | None) -> Path | None:
-    if (other := catalogue.claims[name].reuses) is None:
-        return None
-    if other not in catalogue.entries:
-        raise Malformed(f"{location(catalogue.claims[name])}: {name} reuses {other!r}, and no such claim is loaded")
-    return (store and store.find(other)) or catalogue.entries[other].module.store.find(other)
+def reused(catalogue: Catalogue, name: str) -> list[str]:
+    """The claims whose lemmas this one may take over: those that it reuses, those that they do, and so on."""
+    found = [name]
+    for each in found:
+        claim = catalogue.claims[each]
+        for other in [claim.reuses] if isinstance(claim.reuses, str) else claim.reuses or ():
+            if other not in catalogue.entries:
+                raise Malformed(f"{location(claim)}: {each} reuses {other!r}, and no such claim is loaded")
+            if other not in found:
+                found.append(other)
+    return found[1:]
+
+
+def earlier_certificates(catalogue: Catalogue, name: str, store: Store | None) -> dict[str, Path]:
+    def find(other: str) -> Path | None:
+        return (store and store.find(other)) or catalogue.entries[other].module.store.find(other)
+
+    # Two certificates that left lemmas to each other could never both be up to date.
+    others = [other for other in reused(catalogue, name) if name not in reused(catalogue, other)]
+    return {other: path for other in others if (path := find(other))}
 
 
 def searched(tasks: Sequence[Task], pool: Pool) -> Iterator[tuple[Task, Report]]:

@@ -17,6 +17,7 @@ from ..kernel.statements.statement import Statement
 from ..support.settings import settled
 from .catalogue import Entry, location, short, users_code
 from .judging import judge, with_opinions
+from .sharing import abridged
 from .store import Store
 
 
@@ -45,7 +46,7 @@ class Task:
     store: Store | None  # where to look for its certificate
     settings: Mapping[str, str] = field(default_factory=dict)
     quick: bool = True
-    earlier: Path | None = None  # a certificate whose lemmas a search may take over
+    earlier: Mapping[str, Path] = field(default_factory=dict)  # certificates whose lemmas a search may take over
     budget: float | None = None
     status: Path | None = None  # a file that says how far a search is, so that it can be told after a kill
 
@@ -113,15 +114,17 @@ def search(task: Task, statement: Statement) -> Report:
         if task.status:
             task.status.write_text(stage, encoding="utf-8")
 
-    earlier = None
-    with suppress(Malformed):
-        earlier = task.earlier and certificates.load(task.earlier).evidence
-    evidence, remarks = solve(
-        statement, task.entry.claim.hints, watch, earlier if isinstance(earlier, Proof) else None, task.budget or inf
-    )
-    data = certificates.dumps(Certificate(task.entry.id, statement, evidence))
+    earlier = []
+    for path in task.earlier.values():
+        with suppress(Malformed):
+            earlier.append(certificates.load(path).evidence)
+    proofs = [evidence for evidence in earlier if isinstance(evidence, Proof)]
+    evidence, remarks = solve(statement, task.entry.claim.hints, watch, proofs, task.budget or inf)
+    certificate = certificates.loads(data := certificates.dumps(Certificate(task.entry.id, statement, evidence)))
+    if task.store and task.earlier:
+        data = certificates.dumps(abridged(certificate, task.store, list(task.earlier)))
     try:
-        outcome = judge(certificates.loads(data))
+        outcome = judge(certificate)
     except Refusal as error:
         return Report(Outcome("error", statement.scope, detail=f"the kernel rejects what the search found: {error}"))
     if remarks is not None:

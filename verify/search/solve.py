@@ -1,6 +1,6 @@
 """The whole search for one statement: a proof if one can be found, and otherwise the smallest counterexample."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from math import inf
@@ -15,6 +15,7 @@ from ..kernel.language.terms import TRUE
 from ..kernel.statements.specialised import Specialised
 from ..kernel.statements.statement import Statement
 from .counterexamples.smallest import Counterexample, Hunt
+from .prover.earlier import Earlier
 from .prover.prover import Prover
 from .solver.problem import NoProof
 
@@ -26,17 +27,17 @@ def solve(
     statement: Statement,
     hints: Hints | None = None,
     watch: Callable[[str], None] = lambda _: None,
-    earlier: Proof | None = None,
+    earlier: Sequence[Proof] = (),
     budget: float = inf,
 ) -> tuple[Proof | Witness, Counterexample | None]:
     """Raises `Undecided` if it finds neither. `watch` hears what would be left open if it were stopped now.
 
-    The lemmas of an `earlier` proof are taken over if they still hold.
+    The lemmas of `earlier` proofs are taken over if they still hold.
     """
     hunt, prover, stopped = Hunt(statement), None, "no proof"
     if hunt.roundings:
         stopped = "the kernel has no rules for floating point, so there is no proof"
-    elif hints is not None or earlier is not None or not hunt.fails_when_small():
+    elif hints is not None or earlier or not hunt.fails_when_small():
         prover = start(statement, earlier, lambda lemma: watch(f'no proof of "{lemma}"'))
         prover.deadline = monotonic() + PROOF_SHARE * budget
         try:
@@ -61,13 +62,16 @@ def solve(
     )
 
 
-def start(statement: Statement, earlier: Proof | None, watch: Callable[[str], None]) -> Prover:
+def start(statement: Statement, earlier: Sequence[Proof], watch: Callable[[str], None]) -> Prover:
+    """An earlier proof that holds here is taken whole. The lemmas of any other wait until they are needed."""
     general = statement.general if isinstance(statement, Specialised) else statement
-    if earlier is not None:
+    for proof in earlier:
         with suppress(Refusal):
-            (prover := Prover(general, watch)).splice(earlier)
-            return prover
-    refuse_empty_domain(prover := Prover(general, watch))
+            (prover := Prover(general, watch)).splice(proof)
+            break
+    else:
+        refuse_empty_domain(prover := Prover(general, watch))
+    prover.earlier = Earlier(earlier, prover.theory, prover.accept)
     return prover
 
 

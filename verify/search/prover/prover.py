@@ -47,6 +47,7 @@ from ...kernel.statements.statement import Statement
 from ..solver.certify import certify
 from ..solver.linear import Abstraction
 from ..solver.problem import NoProof, Problem
+from .earlier import Earlier
 from .refine import Refinement
 from .shapes import counter_of
 from .standard import STANDARD
@@ -92,6 +93,7 @@ class Prover:
         self.theory = Theory(statement.obligations, Work(10**12))
         self.definitions: list[tuple[Defined, ...]] = []
         self.lemmas: list[Lemma | Computation] = []
+        self.earlier = Earlier((), self.theory, self.accept)
         self.filed: dict[Symbol, list[Trigger]] = {}
         self.always: list[FactName] = []  # facts without variables, used in every lemma
         for fact, pattern in (("inverse", INV(x)), ("square root", SQRT(x)), ("exp from below", EXP(x))):
@@ -169,7 +171,9 @@ class Prover:
 
     def compute(self, name: str, claim: Forall | Formula, about: Term | None = None) -> None:
         """Prove a lemma over a finite range by computing every case."""
-        self.accept(Computation(name, claim if isinstance(claim, Forall) else Forall((), (), claim)))
+        cases = claim if isinstance(claim, Forall) else Forall((), (), claim)
+        if not self.earlier.gives(name, cases.implication):
+            self.accept(Computation(name, cases))
         if about is not None:
             self.file(name, about)
 
@@ -224,11 +228,12 @@ class Prover:
         if claim is None and name not in self.goals:
             raise Malformed(f"a hint names the goal {name!r}; the goals are: {', '.join(map(repr, self.goals))}")
         self.watch(name)
-        problem = self.problem(name, self.goals[name] if claim is None else claim, use, unfold, measure, induct)
-        splits = self.saturate(problem, {function.symbol for function in hide})
-        with suppress(NoProof):
-            problem, splits = self.shrink(problem, splits)
-        self.accept(Lemma(name, claim, problem.measure, certify(problem, splits)))
+        if claim is None or not self.earlier.gives(name, claim):
+            problem = self.problem(name, self.goals[name] if claim is None else claim, use, unfold, measure, induct)
+            splits = self.saturate(problem, {function.symbol for function in hide})
+            with suppress(NoProof):
+                problem, splits = self.shrink(problem, splits)
+            self.accept(Lemma(name, claim, problem.measure, certify(problem, splits)))
         if about is not None:
             self.file(name, about)
 
@@ -256,7 +261,7 @@ class Prover:
             problem.instantiate(call.function.symbol, *problem.polynomials(call.args))
         for instance in (*self.always, *use):
             fact, binding = instance if isinstance(instance, tuple) else (instance, {})
-            if fact not in self.theory.facts:
+            if fact not in self.theory.facts and not self.earlier.gives(str(fact)):
                 raise Malformed(f"a hint uses {str(fact)!r}, which is not a fact")
             problem.instantiate(fact, *problem.polynomials(bound(self.theory.facts[fact].variables, binding)))
         for binding in induct:
