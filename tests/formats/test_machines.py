@@ -1,8 +1,10 @@
+import json
 import re
 import textwrap
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.kernel.formulas import ROUNDS
 from tests.systems import plain
@@ -11,6 +13,7 @@ from verify.systems import Lag, parse_machine, read_machine, run_lag, run_machin
 
 FILES = Path(__file__).parent / "machine_files"
 YAML, JFLAP = (FILES / "increment.yaml").read_text(), (FILES / "increment.jff").read_text()
+INNER = textwrap.dedent(YAML.partition("|\n")[2].partition("positions:")[0])
 
 
 def as_saved(path, folder):
@@ -42,9 +45,89 @@ def test_standard_text(tmp_path):
     assert all(read_machine(saved) == machine for saved in as_saved(FILES / "beaver.txt", tmp_path))
 
 
+@pytest.mark.parametrize("letter", "CDHYZ")
+def test_any_letter_past_the_last_state_halts(letter):
+    ending = run_machine(parse_machine(f"1RB1LB_1LA1R{letter}"))
+    assert (ending.halts, ending.state, ending.steps, ending.nonblank) == (True, letter, 6, 4)
+
+
 def test_the_inner_yaml_alone():
-    inner = textwrap.dedent(YAML.partition("|\n")[2].partition("positions:")[0])
-    assert parse_machine(inner) == parse_machine(YAML) == parse_machine(inner.replace("[0, 1]", "'0,1'"))
+    assert parse_machine(INNER) == parse_machine(YAML) == parse_machine(INNER.replace("[0, 1]", "'0,1'"))
+
+
+def with_rows(*rows):
+    return parse_machine("blank: ' '\nstart state: s\ntable:\n  s:\n    " + "\n    ".join(rows) + "\n  done?:")
+
+
+@pytest.mark.parametrize(
+    ("rows", "left", "right", "warning"),
+    [
+        (["[a,b]: R", "b: L"], "b", "a", None),
+        (["[a,b]: R", "[b,c]: L"], "bc", "a", None),
+        (["b: L", "[a,b]: R"], "", "ab", "line 5: the rule for 'b' has no effect.* line 6"),
+        (["[0,1]: R", "1: L"], "", "01", "line 6: the rule for '1' has no effect.* line 5"),
+        (["[0,1]: R", "'1': L"], "", "01", "line 6: the rule for '1' has no effect"),
+        (["[0,1]: R", "[1]: L"], "", "01", "line 6: the rule for '1' has no effect"),
+        (["[0,1]: R", "[1,2]: L"], "12", "0", None),
+        (["[0,1]: R", "1: R"], "", "01", None),
+        (["[,a,b]: R"], "", "ab", "line 5: a symbol is missing"),
+        (["[a, ,b]: R"], "", "ab", "line 5: a symbol is missing"),
+        (["[a, ~]: R"], "", "a", "line 5: a symbol is missing"),
+        (["[a,b,]: R"], "", "ab", None),
+        (["[a,,,b]: R"], "", ",ab", None),
+        (["[',', a]: R"], "", ",a", None),
+        (["',': R", "[a, ':']: L"], ":a", ",", None),
+        (["'a, b': R"], "", "a", "line 5: ' b' is not one character"),
+        (["a:\tR\t# why", "\t", "\t# and", "[b,\t'\t']\t:\t{L:\tdone?}\t"], "\tb", "a", None),
+    ],
+)
+def test_keys_mean_what_they_do_on_turingmachine_io(rows, left, right, warning):
+    machine = with_rows(*rows)
+    moves = {symbol: rule.move for (_, symbol), rule in machine.rules.items()}
+    assert moves == dict.fromkeys(left, -1) | dict.fromkeys(right, 1)
+    assert re.fullmatch(f"{warning}.*" if warning else "", "\n".join(machine.warnings))
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        json.dumps,
+        lambda code: yaml.dump(code, default_style='"', width=30).strip().replace("\n", "\n  "),
+        lambda code: yaml.dump(code, default_style="'").strip(),
+        lambda code: ">\n" + textwrap.indent(code.replace("\n", "\n\n", 5), "  "),
+    ],
+)
+@pytest.mark.parametrize("fault", ["{L: nowhere}", "{L: @nowhere}"])
+def test_a_fault_in_quoted_source_code_is_on_its_line(spell, fault):
+    document = f"name: x\nsource code: {spell(INNER.replace('Adds', 'Ädds').replace('{L: add}', fault))}\n"
+    line = next(n for n, text in enumerate(document.split("\n"), 1) if "nowhere" in text)
+    with pytest.raises(Malformed, match=rf"^line {line} \(line 1[01] of the source code\)"):
+        parse_machine(document)
+
+
+def test_morphett_takes_the_later_of_two_rules():
+    machine = parse_machine("0 a b r 0\n\n0 a c r 0")
+    assert run_machine(machine, "aa").tape == "cc"
+    assert re.fullmatch("line 1: the rule has no effect, since line 3 .*", *machine.warnings)
+
+
+@pytest.mark.parametrize(
+    ("text", "start", "word", "tape"),
+    [
+        ("q a b r q\nq _ c * halt", "q", "aa", "bbc"),
+        ("0 a b r 0\n1 a c r 0", "1", "aa", "cb"),
+        ("1RB---_0RA1RZ", "b", "1", "1"),
+        (YAML, "add", "10", "100"),
+        (YAML.replace("start state: scan", ""), "add", "10", "100"),
+        (JFLAP, "add", "10", "100"),
+    ],
+    ids=range(6),
+)
+def test_another_start(text, start, word, tape):
+    machine = parse_machine(text, start=start)
+    assert run_machine(machine, word).tape == run_lag(machine, word).tape == tape
+    with pytest.raises(Malformed, match=r"cannot start in the state 'W': its states are '"):
+        parse_machine(text, start="W")
 
 
 def test_morphett_prefers_a_states_own_wildcard():
@@ -80,16 +163,18 @@ def test_jflap_states_saved_as_empty_blocks_and_a_final_state_stops():
         (" \n", "empty"),
         ("; nothing", "no rule"),
         ("1RB1LB_1LA", "state B: expected 6 characters"),
-        ("1RB1LB_1LA1RC", "state B, symbol 1"),
+        ("1RB1LB_1LA1R1", "state B, symbol 1"),
         ("1RB2LB_1LA1RZ", "state A, symbol 1"),
         ("1XB1LB_1LA1RZ", "L or R"),
-        ("0 a b r 0\n\n0 a c r 0", "line 3: the machine is nondeterministic"),
         ("0 a b r", "line 1: expected a state"),
         ("0 a b up 0", "line 1: a move must be"),
         ("0 ab b r 0", "line 1: a symbol must be one character"),
         ("0 a b r \x1b[0m0", "line 1: the name of a state"),
-        ("q a b r q", "no rule for the state 0"),
-        (YAML.replace("1: {write: 0, L}", "0: L"), "line 15: the machine is nondeterministic"),
+        ("q a b r q", "no rule for the state 0.*--start: its states are 'q'"),
+        (YAML.replace("1: {write: 0, L}", "1: L\n      '1': R"), "line 15: the machine is nondeterministic"),
+        (YAML.replace("1: {write: 0, L}", "01: L"), "line 14: a symbol must be one character, not '01'"),
+        (YAML.replace("1: {write: 0, L}", "<<: {1: L}"), "line 14: merging with << is not supported"),
+        (YAML.replace("      1: {", "    \t1: {"), "line 14: it is indented with a tab"),
         (YAML.replace("{L: add}", "[L, R]"), "line 12: .*nondeterministic"),
         (YAML.replace("write: 0", "write: [0, 1]"), "line 14: the machine is multi-tape"),
         (YAML.replace("  table:", "  tapes: 2\n  table:"), "multi-tape"),

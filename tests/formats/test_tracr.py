@@ -10,7 +10,7 @@ import pytest
 from tests.small_models import fraction, sorter
 from verify import Malformed, from_tracr
 from verify.formats.model_writer import Dense
-from verify.models import computes
+from verify.models import computes, read_model, write_model
 
 
 def relu(x):
@@ -71,6 +71,38 @@ def test_an_ambiguous_output_is_asked_for():
         from_tracr(source)
     with pytest.raises(Malformed, match="the output cannot be 'sort_1'"):
         from_tracr(source, output="sort_1")
+
+
+@pytest.mark.parametrize("output", [None, "out"])
+@pytest.mark.parametrize("other", ["1", np.str_("1")])
+def test_two_outputs_with_one_label_are_refused(output, other):
+    """Reading both from the first coordinate would tie them, and refute a model that is right."""
+    source = compiled(
+        sorter(3, 3), ["bos", 1, other, "compiler_pad"], lambda x: x.replace(":2", ":1"), [0, 1, other, 3]
+    )
+    with pytest.raises(Malformed, match=r"the outputs 1 and .*'1'.* one label"):
+        from_tracr(source, output=output)
+
+
+def test_an_output_whose_label_another_coordinate_has_is_refused():
+    source = sorting()
+    source.residual_labels[0] = "out:1"
+    with pytest.raises(Malformed, match="two coordinates have the output's label 'out:1'"):
+        from_tracr(source, output="out")
+
+
+def test_labels_that_only_print_alike_stay_apart(tmp_path):
+    alike = replace(sorter(3, 3), tokens=(0, 1, "1", 3), vocab=(1, "1"), outputs=(0, 1, "1", 3), spec=None)
+    write_model(alike, tmp_path / "m")
+    for model in (alike, read_model(tmp_path / "m")):
+        assert computes(model, "1 if i < x.count(1) else '1'").settle().verdict == "proved"
+        assert computes(model, "1").settle().witness["input"] == ["1"]
+
+
+@pytest.mark.parametrize("equal", [True, Fraction(1)])
+def test_labels_that_a_spec_cannot_tell_apart_are_refused(equal):
+    with pytest.raises(Malformed, match=r"the outputs have .* twice"):
+        replace(sorter(3, 3), outputs=(0, 1, equal, 3))
 
 
 def test_a_numerical_output_and_float_tokens():

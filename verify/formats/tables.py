@@ -2,6 +2,8 @@
 
 import csv
 import io
+import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import dropwhile, product
@@ -15,6 +17,7 @@ from ..support.settings import exact_number
 
 Row: TypeAlias = tuple[int, Sequence[str]]  # a line number, and the cells
 SEPARATORS = ",;\t|"
+TITLE_ROWS = 10  # that may stand above the header
 
 
 def read_rows(path: Path, function: str, arity: int) -> list[Row]:
@@ -31,35 +34,71 @@ def read_rows(path: Path, function: str, arity: int) -> list[Row]:
     rows = list(dropwhile(lambda row: sum(map(bool, row[1])) < width, split(text, separator(text, width))))
     if len(rows) < 2:
         raise Malformed(f"expected a header row, and then rows with {width} columns: {', '.join(names)} and the value")
-    (_, header), *body = rows
-    columns, ignored = columns_of(header, function, names)
+    (line, header), *body = rows[header_row(rows, function, names) :]
+    header = ["" if re.fullmatch(r"Unnamed: [0-9.]+", title) else title for title in header]
+    columns, ignored = named_columns(header, function, names) or (titled_columns(header)[:width], set())
     if len(columns) < width:
-        raise Malformed(f"line {rows[0][0]}: the header has {len(columns)} titles, not {width}: close its brackets")
+        raise Malformed(f"line {line}: the header has {len(columns)} titles, not {width}: close its brackets")
+    ignored |= {n for n in range(min(columns)) if not header[n] and numbers_rows(body, n)}
+    wanted = sorted(columns)
     for line, cells in body:
-        if (filled := [n for n, cell in enumerate(cells) if cell and n not in ignored]) != sorted(columns):
+        if (filled := [n for n, cell in enumerate(cells) if cell and n not in ignored]) != wanted:
             where = ", but not under the header's columns" * (len(filled) == width)
             raise Malformed(f"line {line}: expected {width} cells, found {len(filled)}{where}")
     body = [(line, [cells[n] for n in columns]) for line, cells in body]
     with suppress(Malformed):  # in a table of numbers, 1.0 and 1 are the same token; 01 is another
-        spelt = {cell: exact_number(cell) for _, cells in body for cell in cells}
+        spelt = {cell: exact_number(cell) for cell in {cell for _, cells in body for cell in cells}}
         whole = {cell: str(number) for cell, number in spelt.items() if isinstance(number, int) and not cell.isdigit()}
         body = [(line, [whole.get(cell, cell) for cell in cells]) for line, cells in body]
     return body
 
 
-def columns_of(header: Sequence[str], function: str, arguments: Sequence[str]) -> tuple[list[int], set[int]]:
-    """The columns of the arguments and the value, and those to pass over. Only a header in our names can say."""
+def header_row(rows: Sequence[Row], function: str, arguments: Sequence[str]) -> int:
+    """The first row, unless it is a title: that is so if a row soon after it cannot be a case, and can be a header."""
+    uses = Counter(cell for _, cells in rows for cell in cells)
+    found, starts = 0, set()
+    for number, (_, cells) in enumerate(rows[: min(TITLE_ROWS + 1, len(rows) - 1)]):
+        titles = [cell for cell in cells if cell]
+        words = [title for title in titles if uses[title] == 1 and any(map(str.isalpha, title))]
+        if named_columns(cells, function, arguments) and function.casefold() in map(column_name, words):
+            return number
+        if len(titles) > len(arguments) > 1 and words == titles:  # the cases of two arguments repeat their tokens
+            found = number
+        if titles[0] in starts:
+            break
+        starts.add(titles[0])
+    return found
+
+
+def numbers_rows(body: Sequence[Row], column: int) -> bool:
+    """As the index that pandas and R write, with no title."""
+    return len({cells[column] for _, cells in body if column < len(cells) and cells[column].isdigit()}) == len(body)
+
+
+def titles_in(header: Sequence[str]) -> list[str]:
     titles: list[str] = []
     for cell in header:  # f(a,b) is often typed without quotes
         titles += [titles.pop() + cell if titles and titles[-1].count("(") > titles[-1].count(")") else cell]
-    place = {title.partition("(")[0].strip().casefold(): n for n, title in enumerate(titles) if title}
-    named = [n for n, title in enumerate(titles) if title]
-    if len(place) == len(named) and place.keys() >= set(arguments):
+    return titles
+
+
+def titled_columns(header: Sequence[str]) -> list[int]:
+    return [n for n, title in enumerate(titles_in(header)) if title]
+
+
+def column_name(title: str) -> str:
+    return title.partition("(")[0].strip().casefold()
+
+
+def named_columns(header: Sequence[str], function: str, arguments: Sequence[str]) -> tuple[list[int], set[int]] | None:
+    """The columns of the arguments and the value, and those to pass over, if the header is in our names."""
+    place = {column_name(title): n for n, title in enumerate(titles_in(header)) if title}
+    if len(place) == len(titled_columns(header)) and place.keys() >= set(arguments):
         columns = list(map(place.pop, arguments))
         if len(place) == 1 or function.casefold() in place:
             value = place.pop(function.casefold() if len(place) > 1 else next(iter(place)))
             return [*columns, value], set(place.values())
-    return named[: len(arguments) + 1], set()
+    return None
 
 
 def split(text: str, separator: str) -> list[Row]:

@@ -1,6 +1,7 @@
 """A model that Tracr has compiled, read from its public attributes. Neither Tracr nor JAX is imported."""
 
 import numbers
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,12 +29,19 @@ def from_tracr(compiled: Any, *, output: str | None = None, dtype: str | None = 
     except (AttributeError, KeyError) as error:
         raise Malformed(f"expected a model from Tracr's compile_rasp_to_model: {error!r}") from error
     suffixes = [""] if values is None else [suffix(value) for value in values]
+    for end, count in Counter(suffixes).items():
+        if count > 1:
+            alike = " and ".join(repr(value) for value in values or () if suffix(value) == end)
+            raise Malformed(f"Tracr gives the outputs {alike} one label, so they cannot be told apart: rename one")
     name = output_name(labels, suffixes, arrays, output)
+    for end in suffixes:
+        if labels.count(name + end) > 1:
+            raise Malformed(f"two coordinates have the output's label {name + end!r}: give the program another name")
     meta = {
         "config": settings,
         "input": {
             "tokens": list(map(exact, tokens)),
-            "vocab": [exact(token) for token in tokens if token not in special],
+            "vocab": [exact(token) for token in tokens if token is None or token not in special],
             "bos_id": None if special[0] is None else tokens.index(special[0]),
             "max_len_without_bos": rows - (special[0] is not None),
         },
@@ -71,8 +79,8 @@ def exact(value: Any) -> Any:
 
 def output_name(labels: list[str], suffixes: list[str], arrays: Mapping[str, Any], wanted: str | None) -> str:
     """Tracr does not record where the output is. It has a coordinate for each value, and no layer reads it."""
-    names = [label.removesuffix(suffixes[0]) for label in labels if label.endswith(suffixes[0])]
-    known = set(labels)
+    known = dict.fromkeys(labels)
+    names = [label.removesuffix(suffixes[0]) for label in known if label.endswith(suffixes[0])]
     names = [name for name in names if all(name + end in known for end in suffixes)]
     if wanted is not None:
         if wanted not in names:

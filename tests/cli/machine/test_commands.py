@@ -27,6 +27,15 @@ def test_a_blank_that_is_never_read_is_warned_of(tmp_path):
     assert (done.stderr, done.stdout) == ("", "HALTS  in state 'halt' after 3 steps\nnon-blank: 3\ntape: 'bb\\x1b'\n")
 
 
+def test_another_start_and_a_rule_given_twice(tmp_path):
+    (path := tmp_path / "m.txt").write_text("go a b r go\ngo a c r go\ngo _ _ * halt")
+    refused = command("machine", "run", path)
+    assert refused.returncode == 2 and "--start" in refused.stderr
+    done = command("machine", "run", path, "--input", "aa", "--start", "go", "--json")
+    assert json.loads(done.stdout)["tape"] == "cc" and f"warning: {path}: line 1: the rule has no effect" in done.stderr
+    assert command("machine", "prove", path, "--start", "go").returncode == 0
+
+
 def test_bad_input():
     done = command("machine", "prove", "1RB1LB_1LA1R")
     assert (done.returncode, done.stdout) == (2, "") and "state B" in done.stderr

@@ -6,7 +6,7 @@ from ...runner.results import Exit
 from ...systems.lag import MAX_CALLS, run_lag
 from ...systems.turing import MAX_STEPS, run_machine
 from .._common import emit, json_option
-from ._options import blank_option, machine_argument, machine_from, transformer
+from ._options import blank_option, machine_argument, machine_from, start_option, transformer
 
 SHOWN = 2000  # cells of the tape, in the text
 
@@ -15,6 +15,7 @@ SHOWN = 2000  # cells of the tape, in the text
 @machine_argument
 @click.option("--input", "word", metavar="WORD", help="The tape. [default: the file's own input, if it has one]")
 @blank_option
+@start_option
 @click.option(
     "--through",
     type=click.Choice(["machine", "lag", "transformer"], case_sensitive=False),
@@ -30,14 +31,20 @@ SHOWN = 2000  # cells of the tape, in the text
 )
 @json_option
 def command(
-    source: str, word: str | None, blank: str | None, through: str, max_steps: int | None, as_json: bool
+    source: str,
+    word: str | None,
+    blank: str | None,
+    start: str | None,
+    through: str,
+    max_steps: int | None,
+    as_json: bool,
 ) -> Exit:
     """Run a Turing machine.
 
     MACHINE is standard text such as 1RB1LB_1LA1RZ, or a file: standard text, turingmachine.io's YAML, Morphett's text
     or JFLAP's XML.
     """
-    machine = machine_from(source, blank)
+    machine = machine_from(source, blank, start)
     if through == "machine":
         ending = run_machine(machine, word, MAX_STEPS if max_steps is None else max_steps)
     else:

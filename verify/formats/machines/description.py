@@ -29,6 +29,7 @@ class Machine:
     accepting: frozenset[str] | None = None  # if its format has accepting states
     spellings: Mapping[str, str] = field(default_factory=dict)  # of symbols in an input
     pointer: str | None = None  # in an input, it stands before the cell where the head starts
+    warnings: tuple[str, ...] = field(default=(), compare=False)  # about rules in its file that have no effect
 
     def __post_init__(self) -> None:
         if len(self.blank) != 1:
@@ -90,17 +91,34 @@ def check_pairs(states: int, symbols: int) -> None:
 
 
 class Rules(dict[Situation, Rule | None]):
-    """Gathers the rules of a file, and refuses a choice between two."""
+    """Gathers the rules of a file."""
+
+    def put(self, state: str, symbol: str | None, rule: Rule) -> None:
+        self[state, symbol] = rule._replace(write=symbol) if rule.write is None else rule
 
     def add(self, state: str, symbol: str | None, rule: Rule, place: str) -> None:
-        if symbol is not None and rule.write is None:
-            rule = rule._replace(write=symbol)
-        if self.setdefault((state, symbol), rule) != rule:
-            read = "any symbol" if symbol is None else repr(symbol)
-            raise Malformed(
-                f"{place}: the machine is nondeterministic: the state {state[:40]!r} has two rules for {read}; "
-                "only deterministic machines are supported"
-            )
+        """Refuses a choice between two."""
+        earlier = self.get((state, symbol))
+        self.put(state, symbol, rule)
+        if earlier not in (None, self[state, symbol]):
+            raise nondeterministic(place, state, symbol)
+
+
+def nondeterministic(place: str, state: str, symbol: str | None) -> Malformed:
+    read = "any symbol" if symbol is None else repr(symbol[:40])
+    return Malformed(
+        f"{place}: the machine is nondeterministic: the state {state[:40]!r} has two rules for {read}; "
+        "only deterministic machines are supported"
+    )
+
+
+def unknown_start(start: str, states: Iterable[str]) -> Malformed:
+    return Malformed(f"it cannot start in the state {start[:40]!r}: its states are {some_of(states)}")
+
+
+def some_of(states: Iterable[str]) -> str:
+    names = [repr(state[:40]) for state in dict.fromkeys(states)]
+    return ", ".join(names[:8]) + ", ..." * (len(names) > 8)
 
 
 def character(text: str, place: str) -> str:

@@ -7,18 +7,22 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from ...kernel.errors import Malformed
-from .description import Machine, Rule, Rules, character, multi_tape
+from .description import Machine, Rule, Rules, character, multi_tape, unknown_start
 
 BLANK, ANY = "\N{WHITE SQUARE}", "~"
 MOVES = {"L": -1, "S": 0, "R": 1}
 
 
-def parse(text: str, blank: str | None) -> Machine:
+def parse(text: str, blank: str | None, start: str | None) -> Machine:
     automaton, blank = automaton_in(text), BLANK if blank is None else blank
     states = states_in(automaton)
     starts = [name for name, element in states.values() if element.find("initial") is not None]
+    if start is not None:
+        if start not in (names := [name for name, _ in states.values()]):
+            raise unknown_start(start, names)
+        starts = [start]
     if len(starts) != 1:
-        raise Malformed(f"expected one initial state, found {len(starts)}")
+        raise Malformed(f"expected one initial state, found {len(starts)}; name one with --start")
     final = frozenset(name for name, element in states.values() if element.find("final") is not None)
     rules, excluded = Rules(), []
     for number, transition in enumerate(automaton.findall("transition"), 1):
