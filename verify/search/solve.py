@@ -15,7 +15,7 @@ from ..kernel.language.terms import TRUE
 from ..kernel.statements.specialised import Specialised
 from ..kernel.statements.statement import Statement
 from .counterexamples.smallest import Counterexample, Hunt
-from .prover.earlier import Earlier
+from .lemmas.earlier import Earlier
 from .prover.prover import Prover
 from .solver.problem import NoProof
 

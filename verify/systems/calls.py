@@ -12,7 +12,7 @@ from .stating import States
 from .theorem import EMPTY
 
 if TYPE_CHECKING:
-    from ..search.prover.prover import Instance
+    from ..search.lemmas.basic import Instance
 
 t, p, a, b = map(Var, "tpab")
 low, high, cell, running, stops, result = (

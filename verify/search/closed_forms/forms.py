@@ -4,7 +4,7 @@ A function is worked out once for each pattern of numbers among its arguments, s
 no closed form stays as it is, and proofs unfold its definition.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -12,17 +12,10 @@ import sympy
 
 from ...kernel import words
 from ...kernel.errors import Refusal
-from ...kernel.language.functions import RELU, Defined, Given
+from ...kernel.language.functions import RELU, Defined
 from ...kernel.language.terms import (
-    Add,
-    And,
-    AtMost,
     Call,
-    Equal,
     Formula,
-    If,
-    Multiply,
-    Not,
     Number,
     Symbol,
     Term,
@@ -33,32 +26,30 @@ from ...kernel.language.terms import (
     variables,
 )
 from ...kernel.proof.rules import FactName
-from ..prover.prover import MOST_UNFOLDED, Prover
-from ..prover.shapes import counter_of, summand_of
+from ..lemmas.basic import MOST_UNFOLDED, BasicProver
+from ..lemmas.shapes import counter_of, summand_of
 from ..solver.problem import NoProof
-from .algebra import Algebra, Algebraic, denominators
-from .oracle import Oracle, Path
+from .algebra import Algebraic
+from .evaluation import Evaluation, Values
+from .oracle import Path
 from .recursions import Recursions, is_own
-from .sums import ENDS, Summation, Sums
-from .trees import ONE, ZERO, Continuation, Leaf, NoForm, Tree, Trees, exactly, is_exact
+from .sums import ENDS, Summation
+from .trees import ZERO, Leaf, NoForm, Tree, exactly, is_exact
 
-Values: TypeAlias = Mapping[str, Algebraic]  # of variables, by key; any other stands for itself
 Pattern: TypeAlias = tuple[int | None, ...]
 ALWAYS_UNROLLED = 4  # terms of a sum
 MOST_UNROLLED = 32
 
 
-class Forms:
-    def __init__(self, prover: Prover) -> None:
-        self.prover, self.algebra = prover, Algebra()
-        self.trees = Trees(self.algebra, Oracle(prover, self.algebra))
-        self.sums = Sums(self.trees, lambda term, path: self.evaluate(term, {}, path))
+class Forms(Evaluation):
+    def __init__(self, prover: BasicProver) -> None:
+        super().__init__(prover)
         self.forms: dict[tuple[Symbol, Pattern], Tree | Summation | None] = {}
         self.stated: dict[Symbol, Defined] = {}
         self.failures: list[NoProof] = []
         self.proved: set[FactName] = set()  # the facts that were filed from here
         self.units: dict[Algebraic, Algebraic] = {}  # the ReLUs that stand for themselves, by their arguments
-        self.recursions = Recursions(self)
+        self.recursions = Recursions(self, self.by_induction)
         self.has_real_inputs = any(u.role == "input" and u.sort == "real" for u in prover.statement.unknowns)
 
     def state(self, call: Call, form: Term) -> None:
@@ -79,71 +70,8 @@ class Forms:
         with suppress(NoForm):
             self.evaluate(call, {}, frozenset())
 
-    def evaluate(self, term: Term, values: Values, path: Path) -> Tree:
-        trees = self.trees
-        match term:
-            case Number(value):
-                return exactly(self.algebra.number(value))
-            case Var():
-                return exactly(values[term.key] if term.key in values else self.algebra.variable(term))
-            case Add(terms):
-                return trees.fold([self.evaluate(x, values, path) for x in terms], path, trees.plus, ZERO)
-            case Multiply(factors):
-                return trees.fold([self.evaluate(x, values, path) for x in factors], path, trees.times, ONE)
-            case If(test, yes, no):
-                ways = [lambda at, side=side: self.evaluate(side, values, at) for side in (yes, no)]
-                return self.condition(test, values, path, *ways)
-            case Call(function, (arg,)) if function.symbol == RELU.symbol:
-                return trees.bind(self.evaluate(arg, values, path), path, self.relu)
-            case Call(function, args):
-                return self.with_values(args, values, path, lambda known, at: self.call(function.symbol, known, at))
-        raise TypeError(type(term))
-
-    def relu(self, x: Leaf, path: Path) -> Tree:
-        """A ReLU whose sign turns on several quotients stands for itself: each test of it would be a hard question."""
-        side = self.trees.oracle.plainer(self.algebra.test(x.low, equation=False), path).side
-        if x.is_exact and len(denominators(side)) > 1:
-            return exactly(self.algebra.call(RELU.symbol, [x.value]))
-        return self.trees.relu(x, path)
-
-    def with_values(
-        self, terms: Sequence[Term], values: Values, path: Path, then: Callable[[list[Algebraic], Path], Tree]
-    ) -> Tree:
-        """Go on with the exact value of each term, in each of their cases."""
-        if not terms:
-            return then([], path)
-
-        def rest(first: Leaf, at: Path) -> Tree:
-            return self.with_values(terms[1:], values, at, lambda others, there: then([first.value, *others], there))
-
-        return self.trees.bind(self.evaluate(terms[0], values, path), path, rest)
-
-    def condition(self, test: Formula, values: Values, path: Path, yes: Continuation, no: Continuation) -> Tree:
-        match test:
-            case Not(inner):
-                return self.condition(inner, values, path, no, yes)
-            case And(()):
-                return yes(path)
-            case And((first, *rest)):
-                return self.condition(
-                    first, values, path, lambda at: self.condition(And(tuple(rest)), values, at, yes, no), no
-                )
-            case AtMost(left, right) | Equal(left, right):
-
-                def split(gap: Leaf, at: Path) -> Tree:
-                    return self.trees.branch(self.algebra.test(gap.value, isinstance(test, Equal)), at, yes, no)
-
-                return self.trees.bind(self.evaluate(left - right, values, path), path, split)
-        raise TypeError(type(test))
-
-    def call(self, symbol: Symbol, args: list[Algebraic], path: Path) -> Tree:
-        function = self.stated.get(symbol) or self.prover.theory.functions[symbol]
-        if isinstance(function, Given) and function.shape and all(arg.is_Integer for arg in args):
-            return exactly(self.algebra.number(function.table.get(tuple(map(int, args)), function.default)))
-        form = self.defined(function, args, path) if isinstance(function, Defined) else None
-        return form or exactly(self.algebra.call(symbol, args))
-
     def defined(self, function: Defined, args: list[Algebraic], path: Path) -> Tree | None:
+        function = self.stated.get(function.symbol, function)
         values = {param.key: arg for param, arg in zip(function.params, args, strict=True)}
         if function.symbol in self.stated:
             return self.evaluate(function.body, values, path)

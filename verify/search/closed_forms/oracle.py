@@ -10,8 +10,8 @@ import z3
 from ...kernel.errors import Refusal
 from ...kernel.language.functions import Defined, Given
 from ...kernel.language.terms import INV, Expr, Formula, Symbol, variables
-from ..prover.prover import Prover
-from ..prover.standard import STANDARD
+from ..lemmas.basic import BasicProver
+from ..lemmas.standard import STANDARD
 from ..solver import smt
 from ..solver.direct import Translator
 from .algebra import Algebra, Algebraic, Test, denominators, is_linear
@@ -22,7 +22,7 @@ DEEPEST = 6
 
 
 class Oracle(Translator):
-    def __init__(self, prover: Prover, algebra: Algebra) -> None:
+    def __init__(self, prover: BasicProver, algebra: Algebra) -> None:
         super().__init__()
         self.prover, self.algebra, self.solver = prover, algebra, z3.SimpleSolver()
         self.solver.set(rlimit=EFFORT)

@@ -4,22 +4,34 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import product
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import sympy
 
 from ...kernel.errors import Refusal
 from ...kernel.language.functions import Defined, Observed
 from ...kernel.language.nodes import walk
-from ...kernel.language.terms import Add, Call, Expr, If, Number, Rational, Symbol, Var, any_of, implies, subterms
-from ..prover.shapes import counter_of, summand_of
+from ...kernel.language.terms import (
+    Add,
+    Call,
+    Expr,
+    Formula,
+    If,
+    Number,
+    Rational,
+    Symbol,
+    Term,
+    Var,
+    any_of,
+    implies,
+    subterms,
+)
+from ..lemmas.shapes import counter_of, summand_of
 from .algebra import Algebraic
+from .evaluation import Evaluation
 from .oracle import Path
 from .series import Series, calls_at, compared
 from .trees import ZERO, Branch, NoForm, Tree, exactly
-
-if TYPE_CHECKING:
-    from .forms import Forms
 
 Sequential: TypeAlias = Callable[[Algebraic], Tree]
 LONGEST_CYCLE = 8
@@ -51,8 +63,9 @@ def remembers_one(function: Defined) -> bool:
 
 
 class Recursions:
-    def __init__(self, forms: "Forms") -> None:
+    def __init__(self, forms: Evaluation, by_induction: Callable[[str, Formula, Term, Var], None]) -> None:
         self.forms, self.prover, self.algebra, self.trees = forms, forms.prover, forms.algebra, forms.trees
+        self.by_induction = by_induction
         self.cycles: dict[Symbol, Sequence[Rational]] = {}
 
     def cycle(self, function: Defined) -> Sequence[Rational]:
@@ -69,7 +82,7 @@ class Recursions:
             if values := list(self.cycles[symbol]):
                 (counter,), call = function.params, symbol(*function.params)
                 claim = any_of(*(call == value for value in values)) & implies(counter <= 0, call == values[0])
-                self.forms.by_induction(f"the values of {symbol}", claim, call, counter)
+                self.by_induction(f"the values of {symbol}", claim, call, counter)
         return self.cycles[symbol]
 
     def by_phase(self, symbol: Symbol, at: Algebraic, value: Callable[[int], Algebraic]) -> Tree:

@@ -34,7 +34,7 @@ from ...kernel.language.terms import (
     subterms,
 )
 from ...kernel.proof.theory import Obligations
-from ..prover.shapes import counter_of
+from ..lemmas.shapes import counter_of
 from ..solver import smt
 from ..solver.direct import Translator
 from .points import Domain, Point, scalar, table

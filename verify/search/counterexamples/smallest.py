@@ -11,7 +11,7 @@ from ...kernel.errors import Malformed, Refusal, Undecided
 from ...kernel.language.functions import Unknown
 from ...kernel.language.terms import EXP, Call, all_of, implies, subterms
 from ...kernel.statements.statement import Statement
-from ..prover.prover import Prover
+from ..lemmas.basic import BasicProver
 from .grounding import Grounding, TooLarge
 from .points import Domain, Point, scalar, table
 from .rounded import obligations_with_rounding
@@ -67,7 +67,7 @@ class Hunt:
             return True
         return not self.domain.sizes and not self.enumerated and isinstance(self.exhaust((), GLANCE_MS), tuple)
 
-    def smallest(self, prover: Prover | None, watch: Callable[[str], None]) -> Counterexample | None:
+    def smallest(self, prover: BasicProver | None, watch: Callable[[str], None]) -> Counterexample | None:
         """What `prover` has proved, such as bounds on the logits, rules out sizes that z3 could not enumerate."""
         left_open: list[Point] = []
         for number, sizes in enumerate(self.domain.rising()):

@@ -31,12 +31,13 @@ from ...kernel.looped.loops import TIME, Loop
 from ...kernel.looped.statements import Tally
 from ...kernel.networks.transformers import NOTHING
 from ...kernel.words import show
-from ..prover.shapes import last_addend
+from ..lemmas.shapes import last_addend
 from ..solver.problem import NoProof
 from .piecewise import FALSE, choose, closed_form, fold, is_zero
 
 if TYPE_CHECKING:
-    from ..prover.prover import Instance, Prover
+    from ..lemmas.basic import Instance
+    from ..prover.prover import Prover
 
 Varying: TypeAlias = Callable[[Term], Matrix]  # a vector, as a function of the time
 NOW = POSITION  # stands for the time inside a vector, whose entries may use no other variable

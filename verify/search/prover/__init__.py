@@ -1,1 +1,1 @@
-"""A proof built lemma by lemma, from instances of the facts so far."""
+"""The `Prover` that hints are given, and the ways in which it goes at a goal."""

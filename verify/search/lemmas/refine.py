@@ -1,14 +1,12 @@
 """z3 knows nothing of functions, products or integers. Each move here adds true facts that its countermodel breaks."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from itertools import combinations, permutations
 from math import floor
-from typing import TYPE_CHECKING
+from typing import TypeAlias
 
 from ...kernel import words
 from ...kernel.arithmetic.reals import rational
@@ -20,10 +18,9 @@ from ...kernel.proof.polynomials import Monomial, Polynomial, combination, const
 from ...kernel.proof.rules import Congruence
 from ..solver.problem import Problem
 from .quotients import Quotients, atoms_of
+from .record import Record
 
-if TYPE_CHECKING:
-    from .prover import Prover
-
+Standard: TypeAlias = Callable[[str], str]  # proves the standard lemma of this name, and gives the name back
 MOST_PRODUCTS = 600  # that one round of rewriting looks at
 MOST_PER_ROUND = 24
 MOST_STEPS_BACK = 32  # of a recursion whose counter is a number
@@ -40,8 +37,10 @@ def negated(polynomial: Polynomial) -> Polynomial:
 
 
 class Refinement:
-    def __init__(self, prover: Prover, problem: Problem, values: Mapping[Monomial, Rational]) -> None:
-        self.prover, self.problem, self.values = prover, problem, values
+    def __init__(
+        self, record: Record, standard: Standard, problem: Problem, values: Mapping[Monomial, Rational]
+    ) -> None:
+        self.record, self.standard, self.problem, self.values = record, standard, problem, values
         self.products = sorted(monomial for monomial in values if len(monomial) > 1)
 
     def at(self, polynomial: Polynomial | frozenset[tuple[Monomial, Rational]]) -> Rational:
@@ -128,9 +127,9 @@ class Refinement:
             if self.problem.is_new("evaluated", number):
                 call = self.problem.write(number)
                 with suppress(Refusal):
-                    if (value := rational(self.prover.theory.evaluator.value(call))) is not None:
-                        if (name := words.show(call == value)) not in self.prover.theory.facts:
-                            self.prover.compute(name, call == value)
+                    if (value := rational(self.record.theory.evaluator.value(call))) is not None:
+                        if (name := words.show(call == value)) not in self.record.theory.facts:
+                            self.record.compute(name, call == value)
                         self.problem.instantiate(name)
 
     @cached_property
@@ -141,7 +140,7 @@ class Refinement:
     def sign_inverses(self) -> None:
         for number, divisor in self.divisors.items():
             if self.at(divisor) and self.at(divisor) * self.at({(number,): 1}) <= 0:
-                self.problem.instantiate(self.prover.standard("inverse positive"), divisor)
+                self.problem.instantiate(self.standard("inverse positive"), divisor)
 
     def order_inverses(self) -> None:
         """1/x falls as x rises, and so does L/x for a positive L."""
@@ -155,18 +154,18 @@ class Refinement:
             if not 0 < self.at(low) <= self.at(high) or max(map(len, [*low, *high])) > 1:
                 continue
             if self.at(fall) < 0:
-                self.problem.instantiate(self.prover.standard("inverse falls"), low, high)
+                self.problem.instantiate(self.standard("inverse falls"), low, high)
             for scale in sorted(scales[first] & scales[second] - {()}):
                 side: Polynomial = {scale: -1 if self.at({scale: 1}) < 0 else 1}
                 if self.at(fall) >= 0 and self.at(product(fall, side)) < 0:
-                    self.problem.instantiate(self.prover.standard("times non-negative"), fall, side)
+                    self.problem.instantiate(self.standard("times non-negative"), fall, side)
 
     def unfold_recursions(self) -> None:
         """Unfold the statement's own recursions: by two steps, or all the way from a small number."""
         problem = self.problem
         further = problem.is_new("unfolded once") or problem.is_new("unfolded twice")
         for number, _, args in self.calls():
-            match self.prover.theory.functions[problem.keys[number][1]]:
+            match self.record.theory.functions[problem.keys[number][1]]:
                 case Defined(head, params, If(AtMost(Var(key=key), Number(0)))) if head.path[0] == "statement":
                     counter = args[[param.key for param in params].index(key)]
                     if further or (not atoms_of(counter) and self.at(counter) <= MOST_STEPS_BACK):
@@ -177,7 +176,7 @@ class Refinement:
         constants = self.constants
         for monomial, value in self.values.items():
             if monomial and constants.issuperset(monomial):
-                fact = self.prover.enclosure(self.problem.term({monomial: 1}), value)
+                fact = self.record.enclosure(self.problem.term({monomial: 1}), value)
                 if fact is not None:
                     self.problem.instantiate(fact)
 
@@ -202,7 +201,7 @@ class Refinement:
                         broken.append((len(left.polynomial) + len(right.polynomial), value, left, right))
         added = 0
         for _, _, left, right in sorted(broken, key=lambda item: item[:2]):
-            fact = "times positive" if left.strict and right.strict else self.prover.standard("times non-negative")
+            fact = "times positive" if left.strict and right.strict else self.standard("times non-negative")
             added += self.problem.instantiate(fact, negated(left.polynomial), negated(right.polynomial))
             if added == MOST_PER_ROUND:
                 break
@@ -217,7 +216,7 @@ class Refinement:
         powers = {number: args[0] for number, symbol, args in self.calls() if symbol == EXP}
         for (low, x), (high, y) in permutations(powers.items(), 2):
             if self.at(x) < self.at(y) and self.at({(low,): 1}) >= self.at({(high,): 1}):
-                problem.instantiate(self.prover.standard("exp increases"), x, y)
+                problem.instantiate(self.standard("exp increases"), x, y)
         for monomial in self.products:
             for first, second in combinations([atom for atom in monomial if atom in powers], 2):
                 total = combination([(1, powers[first]), (1, powers[second])])

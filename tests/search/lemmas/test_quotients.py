@@ -7,7 +7,7 @@ import pytest
 from tests.common import settle
 from verify import Parameter, Size, exp, holds, implies, sqrt
 from verify.kernel.proof.polynomials import constant, product
-from verify.search.prover.quotients import factors_of
+from verify.search.lemmas.quotients import factors_of
 
 a, b, c = Parameter("a", above=0), Parameter("b", above=0), Parameter("c")
 k, n = Size("k"), Size("n")
