@@ -9,6 +9,7 @@ import click
 
 from ..kernel.errors import Malformed, Refusal
 from ..runner.results import Exit
+from ..support.streams import steady_streams
 from ._group import ModuleGroup
 
 INTERRUPTED = 130
@@ -25,6 +26,7 @@ click.version_option(package_name="weightproof", prog_name="weightproof")(group)
 
 def main() -> NoReturn:
     gc.set_threshold(100_000)  # checking makes many small objects and hardly any cycles
+    steady_streams()
     code = run(sys.argv[1:])
     gc.freeze()  # and looking for cycles at exit is wasted
     sys.exit(code)

@@ -1,6 +1,7 @@
 """Options and output that commands share. A command returns its exit code."""
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -12,6 +13,7 @@ from ..kernel.errors import Malformed
 from ..report.data import document
 from ..report.text import text
 from ..runner.results import Exit, Result, exit_code
+from ..support.files import JUNIT, Kind, Output, check_outputs
 from ..support.settings import exact_number
 from ..support.workers import cores
 
@@ -27,6 +29,31 @@ class ExactNumber(click.ParamType):  # type: ignore[type-arg]
             return Fraction(exact_number(str(value)))
         except Malformed as error:
             self.fail(str(error), param, ctx)
+
+
+class OutputFile(click.ParamType):  # type: ignore[type-arg]
+    """Gives an `Output`, which is checked as the command line is read, and so before any work."""
+
+    name = "file"
+
+    def __init__(self, kind: Kind) -> None:
+        self.kind = kind
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Output:
+        if not os.path.basename(value):
+            self.fail(f"expected the name of a file, found {value!r}", param, ctx)
+        output = Output(Path(value), self.kind)
+        outputs = ctx.meta.setdefault("outputs", []) if ctx else []
+        outputs.append(output)
+        check_outputs(*outputs)
+        return output
+
+
+def named_path(ctx: click.Context, param: click.Parameter, value: str | None) -> Path | None:
+    """An empty name, as from a shell variable that is not set, does not mean the current folder."""
+    if value == "":
+        raise click.BadParameter("the name is empty")
+    return None if value is None else Path(value)
 
 
 def split_settings(ctx: click.Context, param: click.Parameter, values: Sequence[str]) -> dict[str, str]:
@@ -46,13 +73,12 @@ def seconds(ctx: click.Context, param: click.Parameter, value: Fraction) -> floa
 
 
 EXACT = ExactNumber()
-OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Put one JSON document on standard output.")
 paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(path_type=Path))
 only_option = click.option(
     "--only", multiple=True, metavar="GLOB", help="Only the claims whose id matches. Repeatable."
 )
-junit_option = click.option("--junit", type=OUTPUT_FILE, help="Also write the results as JUnit XML.")
+junit_option = click.option("--junit", type=OutputFile(JUNIT), help="Also write the results as JUnit XML.")
 set_option = click.option(
     "--set",
     "settings",
@@ -84,11 +110,10 @@ def emit(as_json: bool, data: Mapping[str, Any], words: str) -> None:
     click.echo(json.dumps(data, indent=2) if as_json else words)
 
 
-def emit_results(as_json: bool, results: Sequence[Result], junit: Path | None = None) -> Exit:
+def emit_results(as_json: bool, results: Sequence[Result], junit: Output | None = None) -> Exit:
     emit(as_json, document(results), text(results))
     if junit:
         from ..report.junit import junit as as_junit
-        from ..support.files import write_atomically
 
-        write_atomically(junit, as_junit(results))
+        junit.write(as_junit(results))
     return exit_code(results)

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from ..runner.runs import Pool, check_all
-from ..support.files import write_atomically
+from ..support.files import REPORT, Output
 from . import _common as common
 from ._claims import catalogue
 
@@ -16,7 +16,7 @@ from ._claims import catalogue
 @common.jobs_option
 @common.scheduler_option
 @common.junit_option
-@click.option("--html", type=common.OUTPUT_FILE, help="Also write a report: one page that needs no network.")
+@click.option("--html", type=common.OutputFile(REPORT), help="Also write a report: one page that needs no network.")
 @common.json_option
 def command(
     paths: Sequence[Path],
@@ -24,8 +24,8 @@ def command(
     quick: bool,
     jobs: int,
     scheduler: str | None,
-    junit: Path | None,
-    html: Path | None,
+    junit: Output | None,
+    html: Output | None,
     as_json: bool,
 ) -> int:
     """Check every claim against its stored certificate.
@@ -39,5 +39,5 @@ def command(
     if html:
         from ..report.html import page
 
-        write_atomically(html, page(results, claims, quick))
+        html.write(page(results, claims, quick))
     return code

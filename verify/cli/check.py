@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from ..runner.judging import check_file
+from ..support.files import Output
 from . import _common as common
 
 
@@ -11,7 +12,7 @@ from . import _common as common
 @click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path(path_type=Path))
 @common.junit_option
 @common.json_option
-def command(files: Sequence[Path], junit: Path | None, as_json: bool) -> int:
+def command(files: Sequence[Path], junit: Output | None, as_json: bool) -> int:
     """Check certificates with the kernel alone, and print what each proves.
 
     It runs no user code. `python -m verify.kernel FILE...` does the same with no third-party package installed.

@@ -5,8 +5,9 @@ import click
 
 from ..kernel import limits
 from ..report.listing import exported
-from ..runner.exports import MAX_LEN, export
+from ..runner.exports import MAX_LEN, export, outputs_at
 from ..runner.networks import construction_named, network
+from ..support.files import check_outputs
 from . import _common as common
 from ._claims import catalogue
 from ._weights import path_argument, table_option
@@ -17,7 +18,8 @@ from ._weights import path_argument, table_option
 @path_argument
 @common.set_option
 @table_option
-@click.option("--to", "target", required=True, metavar="TARGET", type=click.Path(path_type=Path), help="What to write.")
+@click.option("--to", "target", required=True, metavar="TARGET", callback=common.named_path, help="What to write.")
+@click.option("--force", is_flag=True, help="Replace a file or a model that `verify export` did not write.")
 @click.option(
     "--max-len",
     type=click.IntRange(1, limits.MODEL_LENGTH),
@@ -31,6 +33,7 @@ def command(
     settings: Mapping[str, str],
     tables: Sequence[str],
     target: Path,
+    force: bool,
     max_len: int | None,
     as_json: bool,
 ) -> None:
@@ -39,5 +42,9 @@ def command(
     TARGET is *.onnx or a model folder for a transformer, and *.json for a looped net. `verify list` names the
     constructions.
     """
+    check_outputs(*(outputs := outputs_at(target, force)))
     found = network(construction_named(catalogue([path] if path else []), construction), settings, tables)
-    common.emit(as_json, *exported(export(found, target, max_len), target))
+    made = export(found, target, max_len)
+    for output, data in zip(outputs, made.contents, strict=True):
+        output.write(data)
+    common.emit(as_json, *exported(made, target))

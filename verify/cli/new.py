@@ -6,8 +6,10 @@ from pathlib import Path
 import click
 
 from ..kernel.errors import Malformed
-from ..support.files import write_atomically
+from ..support.files import Kind, Output
 from . import _common as common
+
+NEW = Kind("empty", None, advice="choose another name")
 
 
 @click.command("new")
@@ -26,10 +28,8 @@ def command(file: Path, kind: str, as_json: bool) -> None:
         raise Malformed(f"{file}: expected the name of a Python file, such as mine.py, with no dot before .py")
     if file.stem == "verify":
         raise Malformed(f"{file}: a file of that name would hide the package verify from Python; choose another")
-    if file.exists() or file.is_symlink():
-        raise Malformed(f"{file}: it exists already, and is left as it is")
     name = "-".join(re.findall(r"\w+", file.stem, re.ASCII))[:64] or "mine"
     example = files("verify.cli").joinpath("examples", f"{kind}.py.txt").read_text(encoding="utf-8")
-    write_atomically(file, example.replace('("mine', f'("{name}').encode())
+    Output(file, NEW).write(example.replace('("mine', f'("{name}').encode())
     data = {"format": "new/1", "path": str(file), "construction": name}
     common.emit(as_json, data, f"wrote {file}; next, run: verify prove {shlex.quote(str(file))}")

@@ -5,6 +5,7 @@ import click
 
 from ..report.index import write_indexes
 from ..runner.runs import Pool, prove_all
+from ..support.files import Output
 from . import _common as common
 from ._claims import catalogue
 
@@ -14,7 +15,7 @@ from ._claims import catalogue
 @common.only_option
 @common.set_option
 @common.budget_option
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Store the certificates here instead.")
+@click.option("--out", metavar="DIR", callback=common.named_path, help="Store the certificates here instead.")
 @common.jobs_option
 @common.scheduler_option
 @common.junit_option
@@ -27,7 +28,7 @@ def command(
     out: Path | None,
     jobs: int,
     scheduler: str | None,
-    junit: Path | None,
+    junit: Output | None,
     as_json: bool,
 ) -> int:
     """Search for a proof or a counterexample, and store the certificate.

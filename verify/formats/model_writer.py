@@ -1,6 +1,7 @@
 """Writing any model as a model folder, in float64."""
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -15,20 +16,40 @@ from ..kernel.language.matrices import LENGTH, POSITION, Block, Matrix
 from ..kernel.language.terms import Rational
 from ..kernel.networks.instances import BIAS, Rows, Sparse
 from ..kernel.networks.transformers import Head
-from ..support.files import write_atomically
+from ..support.files import Kind, Output, check_outputs
 from .model_layout import ATTENTION, FORMAT, POSITIONS, TOKENS, UNEMBED, layer_key
 from .model_reader import META, WEIGHTS
 
+OWN_META = rb'\{\r?\n "format": "model/1",\r?\n "spec_expr": '
+OWN_WEIGHTS = rb'.{8}\{"[^"]*":\{"dtype":"F64"'
 
-def write_model(model: Model, folder: Path | str) -> bool:
-    """Write the folder, and say whether it is exact. A weight that float64 cannot hold is rounded to the nearest."""
+
+def write_model(model: Model, folder: Path | str, *, force: bool = False) -> bool:
+    """Write the folder, and say whether it is exact. A weight that float64 cannot hold is rounded to the nearest.
+
+    A model that is there already is replaced only if it was written in this way, or with `force`.
+    """
+    check_outputs(*(outputs := model_outputs(Path(folder), force, "force=True replaces it")))
+    contents, exact = model_files(model)
+    for output, data in zip(outputs, contents, strict=True):
+        output.write(data)
+    return exact
+
+
+def model_outputs(folder: Path, force: bool, advice: str) -> list[Output]:
+    """The weights and their description. Weights are ours only beside a description that is."""
+    name = "part of a model that weightproof wrote"
+    weights = Kind(name, OWN_WEIGHTS if os.path.exists(folder / META) else None, advice=advice)
+    return [Output(folder / WEIGHTS, weights, force), Output(folder / META, Kind(name, OWN_META, advice=advice), force)]
+
+
+def model_files(model: Model) -> tuple[list[bytes], bool]:
+    """What each of `model_outputs` is to hold, and whether that is exact."""
     import safetensors.numpy
 
     dense = Dense(model)
     meta = json.dumps(dense.meta, indent=1, ensure_ascii=False, default=as_decimal) + "\n"
-    write_atomically(Path(folder) / WEIGHTS, safetensors.numpy.save(dense.tensors))
-    write_atomically(Path(folder) / META, meta.encode())
-    return dense.exact
+    return [safetensors.numpy.save(dense.tensors), meta.encode()], dense.exact
 
 
 def as_decimal(label: Fraction) -> float:

@@ -22,7 +22,7 @@ def junit(results: Sequence[Result]) -> bytes:
         )
         if kind:
             message = printable(f"{outcome.verdict}, expected {result.expected}: {outcome.detail or outcome.scope}")
-            ElementTree.SubElement(case, kind, type=outcome.verdict, message=message)
+            ElementTree.SubElement(case, kind, type=outcome.verdict, message=message).text = message
         ElementTree.SubElement(case, "system-out").text = printable(f"{outcome.verdict}: {outcome.scope}")
     ElementTree.indent(root)
     return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from ..formats.model_writer import write_model
+from ..formats.model_writer import model_files, model_outputs
 from ..formats.nets import format_net
 from ..formats.onnx_writer import relu_net_file, transformer_file
 from ..kernel import limits
@@ -24,23 +24,39 @@ from ..kernel.networks.transformers import Transformer
 from ..kernel.statements.feedforward import ReluNet
 from ..kernel.statements.statement import called_functions
 from ..models import model
-from ..support.files import write_atomically
+from ..support.files import Kind, Output
 from ..support.settings import NUMBER, exact_number
 from .catalogue import location
 from .networks import Names, Network, value_names
 
 MAX_LEN = 8  # of the inputs, if neither the construction nor the user gives one
+FORCE = "--force replaces it"
+FILE_KINDS = {
+    ".onnx": Kind("a model that `verify export` wrote", rb"\x08.\x12\x0bweightproof", advice=FORCE),
+    ".json": Kind(
+        "a net that `verify export` wrote",
+        rb'\{"format": "looped-net/1", "clip": [^,]*, "layers": \[\{"inputs": [^\n]*\Z',
+        advice=FORCE,
+    ),
+}
 
 
 @dataclass(frozen=True)
 class Export:
     kind: Literal["onnx", "looped-net", "model-folder"]
+    contents: Sequence[bytes]  # of each of the target's outputs
     exact: bool  # no weight was rounded
     notes: Sequence[str]
     tokens: Names | None = None
 
 
+def outputs_at(target: Path, force: bool) -> list[Output]:
+    kind = FILE_KINDS.get(target.suffix.lower())
+    return [Output(target, kind, force)] if kind else model_outputs(target, force, FORCE)
+
+
 def export(network: Network, target: Path, max_len: int | None = None) -> Export:
+    """What is to be written at the target."""
     name, net, suffix = network.construction.name, network.net, target.suffix.lower()
     if isinstance(net, Transformer) and suffix == ".json":
         raise Malformed(f"--to {target}: {name} is a transformer: give a folder or a *.onnx file")
@@ -54,11 +70,11 @@ def export(network: Network, target: Path, max_len: int | None = None) -> Export
     with bounded():
         if isinstance(net, Transformer):
             found = model_of(network, net, max_len)
-            return onnx_file(found, target) if suffix == ".onnx" else model_folder(found, target)
+            return onnx_file(found) if suffix == ".onnx" else model_folder(found)
         instance = fixed_instance(called_functions(walk(net)), network.values, limits.Work())
         if isinstance(net, ReluNet):
-            return feed_forward_file(net, instance, target)
-        return net_file(net.flatten(instance) if isinstance(net, LoopedNet) else net, target)
+            return feed_forward_file(net, instance)
+        return net_file(net.flatten(instance) if isinstance(net, LoopedNet) else net)
 
 
 def check_all_fixed(network: Network) -> None:
@@ -71,15 +87,15 @@ def check_all_fixed(network: Network) -> None:
         raise Malformed(f"the weights of {network.construction.name} depend on {names}: give {' '.join(options)}")
 
 
-def feed_forward_file(net: ReluNet, instance: Instance, target: Path) -> Export:
+def feed_forward_file(net: ReluNet, instance: Instance) -> Export:
     data, exact = relu_net_file(net, instance)
-    write_atomically(target, data)
-    return Export("onnx", exact, ["an ONNX model from inputs to outputs, in float32", *rounding(exact, "float32")])
+    notes = ["an ONNX model from inputs to outputs, in float32", *rounding(exact, "float32")]
+    return Export("onnx", [data], exact, notes)
 
 
-def net_file(net: Net, target: Path) -> Export:
-    write_atomically(target, format_net(net).encode())
-    return Export("looped-net", True, [f"a looped net with {net.nonzeros:,} non-zeros; `verify net run` runs it"])
+def net_file(net: Net) -> Export:
+    notes = [f"a looped net with {net.nonzeros:,} non-zeros; `verify net run` runs it"]
+    return Export("looped-net", [format_net(net).encode()], True, notes)
 
 
 def model_of(network: Network, net: Transformer, max_len: int | None) -> Model:
@@ -130,19 +146,18 @@ def rounding(exact: bool, dtype: str) -> list[str]:
     return [] if exact else [f"some weights are rounded to {dtype}; a claim's verdict is about the exact ones"]
 
 
-def onnx_file(found: Model, target: Path) -> Export:
+def onnx_file(found: Model) -> Export:
     data, exact = transformer_file(found)
-    write_atomically(target, data)
     notes = [
         f"an ONNX model from tokens (batch x length) to logits (batch x length x {len(found.outputs or [0])})",
         *[f"it takes inputs of up to {found.max_len} tokens; --max-len changes that"] * bool(found.net.position.terms),
         *[f"put the token {found.bos} before each input"] * bool(found.prefix),
     ]
-    return Export("onnx", exact, [*notes, *rounding(exact, "float32")], found.tokens)
+    return Export("onnx", [data], exact, [*notes, *rounding(exact, "float32")], found.tokens)
 
 
-def model_folder(found: Model, target: Path) -> Export:
-    exact = write_model(found, target)
+def model_folder(found: Model) -> Export:
+    contents, exact = model_files(found)
     check = "`verify model` checks it" + " against a --spec that you give" * (found.spec is None)
     notes = [f"a model folder for inputs of up to {found.max_len} tokens; {check}", *rounding(exact, "float64")]
-    return Export("model-folder", exact, notes, found.tokens)
+    return Export("model-folder", contents, exact, notes, found.tokens)

@@ -2,7 +2,6 @@
 
 import gzip
 from dataclasses import replace
-from pathlib import Path
 from time import perf_counter
 from typing import cast
 
@@ -12,7 +11,7 @@ from ..kernel import certificates, codec
 from ..kernel.certificates import Certificate, Proof
 from ..kernel.errors import Refusal, Rejected
 from ..kernel.statements.statement import Statement
-from ..support.files import write_atomically
+from ..support.files import Output
 from ..systems.hints import BLANK_TAPE
 from ..systems.lag import for_machine
 from .catalogue import Entry
@@ -29,7 +28,7 @@ def instance_certificate(statement: Statement, general: Entry) -> Certificate:
     return Certificate(CLAIM, codec.reread(statement), replace(proof, example=BLANK_TAPE))
 
 
-def prove_for(machine: Machine, general: Entry, out: Path | None = None) -> Result:
+def prove_for(machine: Machine, general: Entry, out: Output | None = None) -> Result:
     start, statement = perf_counter(), for_machine(cast("Statement", general.claim.build()), machine)
     try:
         certificate = instance_certificate(statement, general)
@@ -42,5 +41,5 @@ def prove_for(machine: Machine, general: Entry, out: Path | None = None) -> Resu
         outcome = replace(outcome, detail=f"{detail}; by the proof of {general.id}")
         if out is not None:
             data = certificates.dumps(certificate)
-            write_atomically(out, gzip.compress(data, mtime=0) if out.suffix.lower() == ".gz" else data)
+            out.write(gzip.compress(data, mtime=0) if out.path.suffix.lower() == ".gz" else data)
     return Result(CLAIM, outcome, "proved", perf_counter() - start, sentence=general.claim.sentence)

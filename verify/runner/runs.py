@@ -59,7 +59,13 @@ def prove_all(
         entry = catalogue.entries[name]
         if name not in chosen:
             return Task(entry, entry.module.store)
-        store = Store(out) if out else entry.module.store if entry.module.store.writable and not settings else None
+        store = (
+            Store(out.absolute(), dedicated=False)
+            if out
+            else entry.module.store
+            if entry.module.store.writable and not settings
+            else None
+        )
         return Task(entry, store, settings, earlier=earlier_certificates(catalogue, name, store))
 
     order, reports = with_assumptions(catalogue, chosen), {}

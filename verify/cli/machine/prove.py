@@ -1,10 +1,9 @@
-from pathlib import Path
-
 import click
 
 from ...runner.machines import prove_for
+from ...support.files import CERTIFICATE, Output
 from .._claims import catalogue
-from .._common import OUTPUT_FILE, emit_results, json_option, junit_option
+from .._common import OutputFile, emit_results, json_option, junit_option
 from ._options import blank_option, machine_argument, machine_from, start_option
 
 
@@ -14,7 +13,7 @@ from ._options import blank_option, machine_argument, machine_from, start_option
 @start_option
 @click.option("--letters", default="", metavar="TEXT", help="More symbols that a tape may hold.")
 @click.option("--bounded", is_flag=True, help="Prove it for App. B's transformer, appending, on a bounded tape.")
-@click.option("--out", type=OUTPUT_FILE, help="Write the certificate here, for `verify check`.")
+@click.option("--out", type=OutputFile(CERTIFICATE), help="Write the certificate here, for `verify check`.")
 @junit_option
 @json_option
 def command(
@@ -23,8 +22,8 @@ def command(
     start: str | None,
     letters: str,
     bounded: bool,
-    out: Path | None,
-    junit: Path | None,
+    out: Output | None,
+    junit: Output | None,
     as_json: bool,
 ) -> int:
     """Prove that a transformer with its context manager simulates the machine on every tape.

@@ -9,7 +9,7 @@ from ...census.table import DEFAULT_STEPS
 from ...formats.nets import net_to_json
 from ...runner.results import Exit
 from ...support.progress import progress
-from .._common import EXACT, OUTPUT_FILE, emit, jobs_option, json_option, scheduler_option
+from .._common import EXACT, emit, jobs_option, json_option, named_path, scheduler_option
 
 
 @click.command()
@@ -21,7 +21,8 @@ from .._common import EXACT, OUTPUT_FILE, emit, jobs_option, json_option, schedu
 )
 @click.option(
     "--checkpoint",
-    type=OUTPUT_FILE,
+    metavar="FILE",
+    callback=named_path,
     help="Keep finished work in this file, and resume from it. [default: one in the user's cache, until the run ends]",
 )
 @click.option(

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import click
 
 from ...census import Bounds, Levin, complexity
@@ -7,9 +5,9 @@ from ...census.bounds import DEFAULT_NONZEROS
 from ...formats.codes import read_code
 from ...formats.nets import format_net, net_to_json
 from ...runner.results import Exit
-from ...support.files import write_atomically
+from ...support.files import NET, Output
 from ...support.progress import progress
-from .._common import OUTPUT_FILE, emit, jobs_option, json_option, scheduler_option
+from .._common import OutputFile, emit, jobs_option, json_option, scheduler_option
 
 LARGEST_SHOWN = 60  # non-zeros of a net that is printed for people
 
@@ -27,7 +25,7 @@ LARGEST_SHOWN = 60  # non-zeros of a net that is printed for people
 @click.option(
     "--max-steps", type=int, metavar="T", help="Count only nets that halt by then, and give Levin's minimum too."
 )
-@click.option("--to", type=OUTPUT_FILE, help="Also write the best net to this file.")
+@click.option("--to", type=OutputFile(NET), help="Also write the best net to this file.")
 @jobs_option
 @scheduler_option
 @json_option
@@ -35,7 +33,7 @@ def command(
     bits: str,
     max_nonzeros: int,
     max_steps: int | None,
-    to: Path | None,
+    to: Output | None,
     jobs: int,
     scheduler: str | None,
     as_json: bool,
@@ -61,7 +59,7 @@ def command(
         "levin": bounds.levin and vars(bounds.levin) | {"net": net_to_json(bounds.levin.net)},
     }
     if to:
-        write_atomically(to, f"{format_net(bounds.net)}\n".encode())
+        to.write(f"{format_net(bounds.net)}\n".encode())
     emit(as_json, data, "\n".join(lines(bounds, max_steps)))
     return Exit.UNDECIDED if bounds.undecided else Exit.AS_EXPECTED
 
