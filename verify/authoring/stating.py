@@ -4,12 +4,28 @@ from collections.abc import Sequence
 
 from ..kernel.errors import Malformed
 from ..kernel.language.functions import Forall
+from ..kernel.language.iterators import listed
 from ..kernel.language.matrices import Block, Matrix
 from ..kernel.language.terms import Formula, Function, Term, Value, formula, term
 from ..kernel.statements.feedforward import Application, ReluNet, Unit
 from ..kernel.statements.runs import Coordinate, Decodes, Equals, Equation, Run
 from ..kernel.statements.statement import Exists, Holds, Statement
+from .chains import shallow
+from .everywhere import as_conclusion, check_no_everywhere
 from .writing import apply, coordinates, from_rows
+
+
+def stated(statement: Statement) -> Statement:
+    """Every statement that a user writes comes through here."""
+    check_no_everywhere(statement)
+    return shallow(statement)
+
+
+def assumptions(where: Sequence[Forall]) -> tuple[Forall, ...]:
+    found = listed(where, "where", "[given(x <= y)]")
+    if not all(isinstance(assumption, Forall) for assumption in found):
+        raise Malformed("each item of where must be given(test) or forall(sizes, lambda i: test)")
+    return found
 
 
 def position_in(run: Run, position: Value | None) -> Term:
@@ -18,7 +34,7 @@ def position_in(run: Run, position: Value | None) -> Term:
 
 def decodes(run: Run, wanted: Value, *, position: Value | None = None, where: Sequence[Forall] = ()) -> Statement:
     """Greedy decoding at the position, by default the last, gives the wanted token with no tie."""
-    return Decodes(run, position_in(run, position), term(wanted), tuple(where))
+    return stated(Decodes(run, position_in(run, position), term(wanted), assumptions(where)))
 
 
 def at(site: str, wanted: Matrix, *, through: Matrix | None = None) -> Equation:
@@ -28,7 +44,7 @@ def at(site: str, wanted: Matrix, *, through: Matrix | None = None) -> Equation:
 
 def equals(run: Run, *equations: Equation, position: Value | None = None, where: Sequence[Forall] = ()) -> Statement:
     """The equations hold exactly at the position, by default the last."""
-    return Equals(run, position_in(run, position), equations, tuple(where))
+    return stated(Equals(run, position_in(run, position), equations, assumptions(where)))
 
 
 def activation(run: Run | Application, site: str, block: Block) -> Function:
@@ -52,9 +68,10 @@ def outputs(net: ReluNet, *inputs: Value, name: str = "net") -> tuple[Term, ...]
 
 def holds(test: Formula, *, where: Sequence[Forall] = ()) -> Statement:
     """The formula is true for all values of its unknowns."""
-    return Holds(formula(test), tuple(where))
+    where = assumptions(where)
+    return stated(Holds(as_conclusion(shallow(formula(test)), *where), where))
 
 
 def exists(test: Formula, *, where: Sequence[Forall] = ()) -> Statement:
     """The formula is true for some values of its unknowns."""
-    return Exists(formula(test), tuple(where))
+    return stated(Exists(formula(test), assumptions(where)))

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from ..kernel import words
 from ..kernel.errors import Malformed
 from ..kernel.language.terms import Call, Formula, Number, Var, formula, subterms, variables
-from .writing import parameters_of
+from .everywhere import as_conclusion
+from .lambdas import applied, parameters_of
 
 if TYPE_CHECKING:
     from ..search.prover.prover import Prover
@@ -27,7 +28,7 @@ def lemma(claim: Callable[..., Formula], *, induction: str | None = None) -> Ste
     if not callable(claim):
         raise Malformed("lemma takes a function of its integers, such as lambda i: ...; give lemmas a formula as it is")
     params = {param.name: param for param in parameters_of(claim)}
-    test = formula(claim(*params.values()))
+    test = applied(claim, list(params.values()), formula)
     if induction is not None and induction not in [var.name for var in variables(test)]:
         raise Malformed(f"the lemma has no argument named {induction!r}")
     if variables(test) and not patterns(test):
@@ -37,7 +38,7 @@ def lemma(claim: Callable[..., Formula], *, induction: str | None = None) -> Ste
 
 def lemmas(*steps: Formula | Step) -> Hints:
     """Hints for a claim. A step is a formula about the claim's own unknowns, or a `lemma`."""
-    listed = [step if isinstance(step, Step) else Step(formula(step)) for step in steps]
+    listed = [step if isinstance(step, Step) else Step(as_conclusion(formula(step))) for step in steps]
 
     def hints(prover: Prover) -> None:
         for step in listed:

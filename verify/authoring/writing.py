@@ -1,14 +1,15 @@
 """Conveniences for writing constructions. They only assemble the kernel's data, which is what gets checked."""
 
-import inspect
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import product
 from typing import Any, TypeAlias
 
 from ..kernel.arithmetic.rounding import FloatFormat
 from ..kernel.errors import Malformed
-from ..kernel.language.functions import RELU, Defined, Forall, Given, Index, Role, Unknown, define
-from ..kernel.language.matrices import LENGTH, POSITION, Block, Matrix, Part, column_indices, row_indices
+from ..kernel.language.functions import RELU, Defined, Forall, Given, Index, Role, Unknown
+from ..kernel.language.iterators import listed, replayed
+from ..kernel.language.matrices import POSITION, Block, Matrix, Part, column_indices, row_indices
 from ..kernel.language.terms import (
     EXP,
     SQRT,
@@ -17,20 +18,21 @@ from ..kernel.language.terms import (
     Number,
     Rational,
     Sort,
-    Symbol,
     Term,
     Value,
     Var,
     add,
     all_of,
     formula,
-    integers,
+    implies,
     term,
     when,
 )
 from ..kernel.networks.transformers import Transformer
 from ..kernel.statements.feedforward import Application, ReluNet
 from ..kernel.statements.runs import Run
+from .definitions import bounds_needed, definition
+from .lambdas import Traced, applied, parameters_of, position_term, trace
 
 Bound: TypeAlias = Value | None
 E: Term = EXP(1)
@@ -44,7 +46,8 @@ def unknown(
         raise Malformed(f"{name} has two bounds on one side: give min or above, and max or below")
     low, high = above if min is None else min, below if max is None else max
     bottom, top = (None if bound is None else term(bound) for bound in (low, high))
-    return Unknown(role, name, tuple(map(term, shape)), sort, bottom, above is not None, top, below is not None)
+    sizes = tuple(map(term, listed(shape, f"the shape of {name}", "[K, K]")))
+    return Unknown(role, name, sizes, sort, bottom, above is not None, top, below is not None)
 
 
 def Size(name: str, *, min: Value = 1, max: Bound = None) -> Term:
@@ -99,12 +102,12 @@ def Inputs(
 def known(name: str, values: Sequence[Any]) -> Given:
     """A table with these values, given as nested sequences. Call it with indices, as you would a `Table`."""
     shape: list[int] = []
-    cells: Mapping[Index, Any] = {(): values}
+    cells: Mapping[Index, Any] = {(): replayed(values)}
     while cells and all(isinstance(row, list | tuple | range) for row in cells.values()):
         if len(lengths := {len(row) for row in cells.values()}) > 1:
             raise Malformed(f"the rows of {name} differ in length")
         shape += lengths
-        cells = {(*index, i): cell for index, row in cells.items() for i, cell in enumerate(row)}
+        cells = {(*index, i): replayed(cell) for index, row in cells.items() for i, cell in enumerate(row)}
     exact = {index: number(value, f"a cell of {name}") for index, value in cells.items()}
     sort: Sort = "int" if all(isinstance(value, int) for value in exact.values()) else "real"
     return Given("parameter", name, tuple(shape), sort, tuple((index, v) for index, v in exact.items() if v))
@@ -132,7 +135,7 @@ def coordinates(on: Block) -> list[Index]:
 
 
 def fitted(values: Sequence[Any], places: Sequence[Any], what: str) -> list[tuple[Any, Any]]:
-    if not isinstance(values, list | tuple | range):
+    if not isinstance(values := replayed(values), list | tuple | range):
         raise Malformed(f"{what} must be a list, not a value of type {type(values).__name__}")
     if len(values) != len(places):
         raise Malformed(f"{what} must be {len(places)} in number, not {len(values)}")
@@ -147,8 +150,8 @@ def from_rows(rows: Sequence[Any], source: Block | None, target: Block) -> Matri
 
     if source is None:
         return Matrix((Part(None, target, vector(rows)),))
-    listed = fitted(rows, coordinates(source), f"the rows from {source.name}")
-    return Matrix((Part(source, target, picked(row_indices(source), [(i, vector(row)) for i, row in listed])),))
+    placed = fitted(rows, coordinates(source), f"the rows from {source.name}")
+    return Matrix((Part(source, target, picked(row_indices(source), [(i, vector(row)) for i, row in placed])),))
 
 
 def picked(index: tuple[Var, ...], cells: Sequence[tuple[Index, Value]]) -> Term:
@@ -196,10 +199,6 @@ def minimum(first: Value, *others: Value) -> Term:
     return best
 
 
-def parameters_of(function: Callable[..., object]) -> tuple[Var, ...]:
-    return tuple(map(Var, inspect.signature(function).parameters))
-
-
 def recursive(
     name: str, body: Callable[..., Value], *, sort: Sort = "int", domain: Callable[..., Formula] | None = None
 ) -> Defined:
@@ -208,8 +207,8 @@ def recursive(
     It may call itself at `n - 1` in the second branch of `when(n <= 0, ..., ...)`. It is called only on its domain.
     """
     params = parameters_of(body)[1:]
-    itself = Symbol(("statement", name), integers(len(params)), sort)
-    return define(itself.path, params, term(body(itself, *params)), domain(*params) if domain else TRUE, sort)
+    inside = trace(domain, params, formula) if domain else Traced(params, TRUE)
+    return definition(name, params, sort, lambda itself: trace(partial(body, itself), params, term), inside)
 
 
 def total(name: str, summand: Callable[..., Value], *, up_to: Bound = None, sort: Sort = "int") -> Defined:
@@ -219,16 +218,23 @@ def total(name: str, summand: Callable[..., Value], *, up_to: Bound = None, sort
     """
     if not (params := parameters_of(summand)):
         raise Malformed(f"the summand of {name} must take the index as an argument")
-    *outer, count = params
-    itself = Symbol(("statement", name), integers(len(params)), sort)
-    body = when(count <= 0, 0, itself(*outer, count - 1) + term(summand(*outer, count - 1)))
-    return define(itself.path, params, body, TRUE if up_to is None else count <= up_to, sort)
+    addend = trace(summand, params, term, [*[None] * (len(params) - 1), up_to])
+    *others, count = addend.indices
+
+    def body(itself: Callable[..., Term]) -> Traced[Term]:
+        return Traced(addend.indices, when(count <= 0, 0, itself(*others, count - 1) + addend.at(*others, count - 1)))
+
+    needed = implies(count > 0, all_of(*bounds_needed(addend.body, [*addend.outer, *others])))
+    domain = all_of(TRUE if up_to is None else count <= up_to, needed)
+    return definition(name, params, sort, body, Traced(addend.indices, domain))
 
 
 def forall(sizes: Sequence[Value], test: Callable[..., Formula]) -> Forall:
     """An assumption for `where`: the test holds at all indices below these sizes."""
-    params = parameters_of(test)
-    return Forall(params, tuple(map(term, sizes)), formula(test(*params)))
+    params, ends = parameters_of(test), tuple(map(term, listed(sizes, "the sizes of forall", "[K]")))
+    if len(params) != len(ends):
+        raise Malformed(f"forall has {len(ends)} sizes, so its test must take as many indices, not {len(params)}")
+    return Forall(params, ends, applied(test, params, formula, *ends))
 
 
 def given(test: Formula) -> Forall:
@@ -246,7 +252,7 @@ def alternating(i: Value) -> Term:
 
 def positional(vector: Callable[[Term, Term], Matrix]) -> Matrix:
     """A position term: a vector as a function of the position, from 0, and the length of the word."""
-    return vector(POSITION, LENGTH)
+    return position_term(vector)
 
 
 def run(net: Transformer, *tokens: Value, rounding: FloatFormat | None = None, name: str = "net") -> Run:
@@ -261,12 +267,12 @@ def run(net: Transformer, *tokens: Value, rounding: FloatFormat | None = None, n
 
 def run_word(net: Transformer, length: Value, token: Callable[[Term], Value], *, name: str = "net") -> Run:
     """The transformer on a word of any length, given its token as a function of the position."""
-    return Run(net, term(length), term(token(POSITION)), None, name)
+    return Run(net, term(length), applied(token, [POSITION], term, length), None, name)
 
 
 def relu_net(inputs: Block | Sequence[Block], *layers: Matrix) -> ReluNet:
     """A feed-forward net that reads these blocks. ReLU stands between the layers, and the last is affine."""
-    inputs = (inputs,) if isinstance(inputs, Block) else inputs
+    inputs = (inputs,) if isinstance(inputs, Block) else replayed(inputs)
     if not isinstance(inputs, Sequence) or not all(isinstance(one, Block) for one in inputs):
         raise Malformed("a ReLU net takes its input block, or a list of them, and then its layers")
     if not all(isinstance(layer, Matrix) for layer in layers):

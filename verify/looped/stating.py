@@ -3,13 +3,18 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
+from ..authoring.everywhere import everywhere
+from ..authoring.lambdas import applied
+from ..authoring.stating import assumptions, stated
 from ..authoring.writing import Length
 from ..kernel.errors import Malformed
 from ..kernel.language.functions import Forall, indices
+from ..kernel.language.iterators import listed
 from ..kernel.language.matrices import Block, Matrix, column_indices
 from ..kernel.language.terms import (
     Formula,
     Function,
+    Number,
     Rational,
     Term,
     Value,
@@ -31,7 +36,7 @@ MOST_VALUES = 1025  # of an alphabet: a proof compares each weight with each of 
 
 def looped_net(state: Sequence[Block], *layers: Matrix, clip: Value | None = None) -> LoopedNet:
     """The first three coordinates of the state are the halt, emit and bit channels. ReLU stands between the layers."""
-    return LoopedNet(tuple(state), layers, None if clip is None else term(clip))
+    return LoopedNet(listed(state, "the state", "[halt, emit, bit]"), layers, None if clip is None else term(clip))
 
 
 def loop(net: LoopedNet, start: Matrix = NOTHING, *, name: str = "net") -> Loop:
@@ -48,9 +53,11 @@ def state_is(run: Loop, time: Value, vector: Matrix, *, blocks: Sequence[Block] 
     """The state at this time, or these blocks of it, is the vector: a sum of `block.fill(...)`, zero elsewhere.
 
     The formula is about one coordinate of each block, whose indices are the inputs `index`, `index2` and so on. A
-    statement that it holds is therefore about all of them. Do not negate it.
+    statement that it holds is therefore about all of them. Where that is not so, as under `exists`, it is refused.
     """
-    blocks = run.net.state if blocks is None else blocks
+    blocks = run.net.state if blocks is None else listed(blocks, "blocks", "[counter]")
+    if all(any(isinstance(size, Number) and not size.value for size in block.shape) for block in blocks):
+        raise Malformed("there is no coordinate to compare")
     for block in set(vector.targets) - set(blocks):
         raise Malformed(f"the vector has the block {block.name}, which is not among those compared")
     equations = []
@@ -58,7 +65,7 @@ def state_is(run: Loop, time: Value, vector: Matrix, *, blocks: Sequence[Block] 
         index = [Length(var.name, min=0) for var in indices("index", len(block.shape))]
         wanted = substitute(entry_of(vector, block), column_indices(block), index)
         inside = [i < size for i, size in zip(index, block.shape, strict=True)]
-        equations.append(implies(*inside, state(run, block)(time, *index) == wanted))
+        equations.append(everywhere(index, implies(*inside, state(run, block)(time, *index) == wanted)))
     return all_of(*equations)
 
 
@@ -72,7 +79,8 @@ def prints(
     where: Sequence[Forall] = (),
 ) -> Statement:
     """The net first halts at iteration `steps`, having emitted `bit(row, column)` row by row. A string is one row."""
-    return Prints(run, term(rows), term(columns), formula(bit(ROW, COLUMN)), term(steps), tuple(where))
+    printed = applied(bit, [ROW, COLUMN], formula, rows, columns)
+    return stated(Prints(run, term(rows), term(columns), printed, term(steps), assumptions(where)))
 
 
 def nonzeros(weights: LoopedNet | Sequence[Matrix], *, name: str = "net") -> Term:
@@ -91,4 +99,5 @@ def misfits(
 
 
 def parameters(weights: LoopedNet | Sequence[Matrix], name: str) -> Parameters:
-    return Parameters(name, tuple(weights.layers if isinstance(weights, LoopedNet) else weights))
+    matrices = weights.layers if isinstance(weights, LoopedNet) else weights
+    return Parameters(name, listed(matrices, "the weights", "[up, down]"))

@@ -8,9 +8,11 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from ..authoring.lambdas import applied
 from ..kernel import limits
 from ..kernel.errors import Malformed
 from ..kernel.language.functions import define, indices
+from ..kernel.language.iterators import listed
 from ..kernel.language.terms import TRUE, Formula, Function, Number, Term, Value, Var, any_of, formula, term, when
 from ..kernel.machines.decoding import NO_TOKEN
 from ..kernel.machines.processes import HIGH, LOW, Let, Process, Read, Write
@@ -101,9 +103,10 @@ def total(model: Model) -> Model:
     return AnyAnswers(function) if isinstance(model, AnyAnswers) else function
 
 
-def ends(token: Term, halting: Halting) -> Formula:
-    tests = [formula(halting(token))] if callable(halting) else [token == halt for halt in halting]
-    return any_of(token < 0, *tests)
+def ends(token: Var, halting: Halting) -> Formula:
+    if callable(halting):
+        return any_of(token < 0, applied(halting, [token], formula))
+    return any_of(token < 0, *(token == halt for halt in listed(halting, "the halting tokens", "[0, 1]")))
 
 
 @dataclass(frozen=True)
@@ -213,6 +216,7 @@ def control_tokens(
     controls: Sequence[Value], halting: Halting, *, empty: Value | None = None, pad: Value | None = None
 ) -> Manager:
     """Shows the first two tokens after each control token in turn, appends the answers, and drops the first token."""
+    controls = listed(controls, "the control tokens", "[K, K + 1]")
     check_range("the number of control tokens", len(controls), 1)
 
     def slide(step: Step) -> Process:
@@ -246,8 +250,9 @@ def memory(write: Part, move: Part, follow: Part, *, window: int = 2) -> Manager
     def carry_out(step: Step) -> Process:
         symbol = step.read("symbol", HEAD)
         answer = step.let("answer", step.ask(window, lambda at: (STATE, symbol, 0)[min(at, 2)]))
-        parts = {"written": write, "move": move, "follow": follow}
-        written, way, after = (step.let(name, when(answer < 0, 0, part(answer))) for name, part in parts.items())
+        functions = {"written": write, "move": move, "follow": follow}
+        parts = {name: applied(function, [answer], term) for name, function in functions.items()}
+        written, way, after = (step.let(name, when(answer < 0, 0, part)) for name, part in parts.items())
         there = step.let("there", HEAD + way - 1)
         step.write(HEAD, written)
         step.registers |= {"low": when(there < LOW, there, LOW), "high": when(there < HIGH, HIGH, there + 1)}

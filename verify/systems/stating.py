@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from ..authoring.lambdas import applied
 from ..authoring.writing import Length, Size, Table, Token, Tokens
 from ..kernel.errors import Malformed
 from ..kernel.language.functions import Unknown, indices
+from ..kernel.language.iterators import replayed
 from ..kernel.language.matrices import POSITION
 from ..kernel.language.terms import TRUE, Formula, Function, Term, Value, Var, formula, term
 from ..kernel.machines.decoding import Greedy
@@ -60,9 +62,10 @@ def watch(
     """The manager over a model, or one for each output, on the word with this length and token at each position."""
     if manager.tool is not None:
         raise Malformed("a tool is Python code, so nothing can be proved about a manager that calls one")
-    process = manager.process(*(model if isinstance(model, Sequence) else [model]))
+    models = replayed(model)
+    process = manager.process(*(models if isinstance(models, Sequence) else [models]))
     first = tuple(Let(Var(register), term(value)) for register, value in registers.items())
-    return Watch(Execution(process, term(length), term(token(POSITION)), first, name))
+    return Watch(Execution(process, term(length), applied(token, [POSITION], term, length), first, name))
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,7 @@ class AnyMachine:
 
 def decoded(net: Transformer, width: int, windows: Callable[..., Formula] | None = None) -> Function:
     """Greedy decoding, as a model: a function of a full window. `windows` may confine it to those that pass a test."""
-    return Greedy(net, width, formula(windows(*indices("w", width))) if windows else TRUE)
+    return Greedy(net, width, applied(windows, indices("w", width), formula) if windows else TRUE)
 
 
 def specialised(general: Statement, values: Values) -> Statement:

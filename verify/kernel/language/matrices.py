@@ -5,16 +5,15 @@ Vectors are rows, so a matrix takes its source blocks to its target blocks. What
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TypeAlias, TypeVar
+from typing import ClassVar, TypeAlias, TypeVar
 
 from .. import limits
 from ..errors import Malformed
 from .functions import Given, Observed, Unknown, indices
 from .nodes import Named, Node, check_name, frozen, walk
-from .terms import Term, Value, Var, add, check_closed, inverse, multiply, term
+from .terms import Term, Value, Var, add, check_closed, inverse, multiply
 
 Entry: TypeAlias = Value | Callable[..., Value]
 B = TypeVar("B")
@@ -27,6 +26,7 @@ class Block(Named):
 
     name: str
     shape: tuple[Term, ...]
+    entry_term: ClassVar[Callable[[Entry, Block | None, Block], Term]]  # runs a user's function, so authoring sets it
 
     def __post_init__(self) -> None:
         check_name(self.name)
@@ -44,11 +44,11 @@ class Block(Named):
 
         A block with several indices passes them as a tuple, and a block with none passes nothing.
         """
-        return Matrix((Part(self, target, entry_term(entry, row_indices(self), column_indices(target))),))
+        return Matrix((Part(self, target, Block.entry_term(entry, self, target)),))
 
     def fill(self, entry: Entry) -> Matrix:
         """A vector on this block: a value, or a function of its index. Added to a matrix, it is a bias."""
-        return Matrix((Part(None, self, entry_term(entry, column_indices(self))),))
+        return Matrix((Part(None, self, Block.entry_term(entry, None, self)),))
 
 
 def row_indices(block: Block | None) -> tuple[Var, ...]:
@@ -57,19 +57,6 @@ def row_indices(block: Block | None) -> tuple[Var, ...]:
 
 def column_indices(block: Block) -> tuple[Var, ...]:
     return indices("j", len(block.shape))
-
-
-def entry_term(entry: Entry, *index: tuple[Var, ...]) -> Term:
-    arguments = [i[0] if len(i) == 1 else i for i in index if i]
-    if inspect.isfunction(entry):
-        try:
-            inspect.signature(entry).bind(*arguments)
-        except TypeError:
-            raise Malformed(
-                f"this entry must be a function of {len(arguments)} arguments: one for each block that has an index, "
-                "and a tuple if it has several"
-            ) from None
-    return term(entry(*arguments) if callable(entry) else entry)
 
 
 @frozen

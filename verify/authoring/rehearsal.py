@@ -1,0 +1,107 @@
+"""The check of a term against the Python function that it came from, at small integers.
+
+A function that is called once with symbols stands for all its calls only if it asks them nothing. `is`, `isinstance`,
+`str`, a `try` and a counter all get an answer, and the term is then about some other function.
+"""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from contextvars import ContextVar
+from itertools import islice, product
+from pathlib import Path
+
+from ..kernel.errors import Malformed
+from ..kernel.language.functions import Index
+from ..kernel.language.terms import Call, Expr, Function, Number, Value, Var, subterms
+from .samples import Sample, TooLong, Trial, Valuation
+
+POINTS = (9, 2, 1)  # at which a function is tried; fewer inside the rehearsal of one, or two, others
+SEEDS = 3
+trials: ContextVar[tuple[Trial, ...]] = ContextVar("trials", default=())
+
+
+class Unfaithful(Malformed):
+    """A function and its term differ."""
+
+
+def small_points(sizes: Sequence[Value | None]) -> Iterator[Index]:
+    """The diagonal, the last point, and then the others from the smallest on."""
+    ends = [int(size.value) if isinstance(size, Number) else None for size in sizes]
+    if any(end is not None and end <= 0 for end in ends):
+        return
+    for k in range(3):
+        yield tuple(k if end is None else min(k, end - 1) for end in ends)
+    yield tuple(3 + place if end is None else end - 1 for place, end in enumerate(ends))
+    for largest in range(1, POINTS[0]):
+        grid = product(*(range(min(largest + 1, end or POINTS[0])) for end in ends))
+        yield from (point for point in islice(grid, 64) if largest in point)
+
+
+def rehearse(
+    function: object, call: Callable[..., Expr], indices: Sequence[Var], traced: Expr, points: Iterator[Index]
+) -> None:
+    """Raises `Unfaithful` unless `call`, which runs the user's function, agrees with `traced` at the points."""
+    if len(outer := trials.get()) >= len(POINTS):
+        return
+    functions = called(traced)
+    for point in islice(dict.fromkeys(points), POINTS[len(outer)]):
+        values = {index.key: k for index, k in zip(indices, point, strict=True)}
+        for result in results(function, call, point):
+            with suppress(TooLong, RecursionError):
+                if (found := difference(traced, values, result, functions & called(result))) is not None:
+                    raise unfaithful(function, point, found)
+
+
+def results(function: object, call: Callable[..., Expr], point: Index) -> Iterator[Expr]:
+    """What the function gives on exact samples, and then on Python's own integers if they can stand in for those."""
+    trial = Trial()
+    outside = trials.set((*trials.get(), trial))
+    try:
+        try:
+            yield call(*(Sample(k, trial) for k in point))
+        except Unfaithful:
+            raise
+        except Exception as error:
+            raise unfaithful(function, point, f"raises {type(error).__name__}, as it did not on symbols") from error
+        finally:
+            trial.running = False
+        if trial.plain:  # only these can show what `is` and `isinstance` do
+            try:
+                with warnings.catch_warnings(action="error"):  # NumPy only warns when its integers overflow
+                    result = call(*point)
+            except Unfaithful:
+                raise
+            except Exception:  # as `when` does, if it is given Python's own truth values
+                return
+            yield result
+    finally:
+        trials.reset(outside)
+
+
+def difference(traced: Expr, values: dict[str, int], result: Expr, shared: set[Function]) -> str | None:
+    for seed in range(SEEDS):
+        ours, theirs = Valuation(seed, shared), Valuation(seed, shared)
+        symbolic, concrete = ours.value(traced, values), theirs.value(result, {})
+        guessed = ours.guessed or theirs.guessed
+        if symbolic != concrete:
+            return "differs from its formula" if guessed else f"gives {concrete}, but its formula gives {symbolic}"
+        if not guessed:
+            break
+    return None
+
+
+def called(root: Expr) -> set[Function]:
+    return {expr.function for expr in subterms(root) if isinstance(expr, Call)}
+
+
+def unfaithful(function: object, point: Index, what: str) -> Unfaithful:
+    function = getattr(function, "func", function)
+    code, name = getattr(function, "__code__", None), getattr(function, "__name__", type(function).__name__)
+    subject = "the lambda" if name == "<lambda>" else f"the function {name}"
+    place = f" at {Path(code.co_filename).name}:{code.co_firstlineno}" if code else ""
+    return Unfaithful(
+        f"on ({', '.join(map(str, point))}) {subject}{place} {what}. It is called once, with symbols, so it may not "
+        "keep state or ask them anything with is, isinstance, str, in or try: write when(test, yes, no) for a choice, "
+        "and known(name, values) for a table"
+    )
