@@ -11,11 +11,13 @@ from verify import Head, Layer, Transformer, activation, block, holds, known, po
 from verify.kernel import codec
 from verify.kernel.arithmetic.evaluation import Evaluator
 from verify.kernel.arithmetic.reals import rational
+from verify.kernel.language.matrices import POSITION
 from verify.kernel.limits import Work
 from verify.kernel.networks.instances import Instance
 from verify.kernel.proof.theory import Theory
 from verify.kernel.statements.worlds import World
-from verify.runner.opinions.dense import Arithmetic, DenseRun, Weights
+from verify.runner.opinions.arithmetic import Arithmetic, Point
+from verify.runner.opinions.transformers import ForwardPass
 
 VOCABULARY = 3
 SHAPES = {
@@ -103,9 +105,11 @@ def test_sparse_vectors_and_definitions_agree_with_numpy(seed):
 @pytest.mark.parametrize("seed", range(2))
 def test_dense_sympy_agrees_with_numpy(seed):
     word, wanted = random_run(seed, depth=1)
-    arithmetic = Arithmetic(codec.reread(holds(activation(word, "logits", BLOCKS["out"])(0, 0) == 0)).functions)
-    arithmetic.tidy = lambda x: x.evalf(30)  # cancelling unrelated exponentials is slow, and is not the point here
-    logits, _ = DenseRun(word, Weights(arithmetic), arithmetic).sites["logits"]
+    functions = codec.reread(holds(activation(word, "logits", BLOCKS["out"])(0, 0) == 0)).functions
+    point = Point(functions, Arithmetic(10**6))
+    point.arithmetic.cancelled = lambda x: x.evalf(30)  # exact exponentials are slow, and are not the point here
+    tokens = [point.value(word.token, {POSITION.key: p}) for p in range(point.value(word.length))]
+    logits, _ = ForwardPass(word.net, tokens, None, point).sites["logits"]
     assert numpy.array(logits, dtype=float) == pytest.approx(wanted, rel=1e-8, abs=1e-8)
 
 

@@ -42,8 +42,11 @@ class Pool:
 def check_all(catalogue: Catalogue, only: Sequence[str], quick: bool, pool: Pool) -> list[Result]:
     chosen = catalogue.select(only)
     order = with_assumptions(catalogue, chosen)
-    tasks = [Task(catalogue.entries[name], catalogue.entries[name].module.store, quick=quick) for name in order]
-    reports = {task.entry.id: report for task, report in pool.perform(recheck_task, tasks, "checking")}
+    with TemporaryDirectory(prefix="weightproof-") as folder:
+        notes = Path(folder) if pool.scheduler is None else None  # a worker elsewhere could not write here
+        entries = [catalogue.entries[name] for name in order]
+        tasks = [Task(entry, entry.module.store, quick=quick, notes=notes) for entry in entries]
+        reports = {task.entry.id: report for task, report in pool.perform(recheck_task, tasks, "checking")}
     results = results_of(catalogue, order, reports)
     return [results[name] for name in chosen] + ([] if only else orphans(catalogue))
 

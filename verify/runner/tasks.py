@@ -49,6 +49,7 @@ class Task:
     earlier: Mapping[str, Path] = field(default_factory=dict)  # certificates whose lemmas a search may take over
     budget: float | None = None
     status: Path | None = None  # a file that says how far a search is, so that it can be told after a kill
+    notes: Path | None = None  # a folder for this run, in which second opinions note what they have agreed with
 
     def perform(self, work: Callable[["Task", Statement], Report]) -> Report:
         """Bad input is raised. Any other fault becomes the verdict `error`."""
@@ -101,7 +102,7 @@ def recheck(task: Task, statement: Statement) -> Report:
         return Report(outcome)
     from .opinions import second_opinions
 
-    return Report(with_opinions(outcome, second_opinions(certificate)))
+    return Report(with_opinions(outcome, second_opinions(certificate, task.notes)))
 
 
 def search(task: Task, statement: Statement) -> Report:

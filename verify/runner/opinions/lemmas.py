@@ -3,54 +3,80 @@
 Lemmas that the kernel checks by computing every case are taken as they are.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
 
 import z3
 
 from ...kernel.certificates import Proof
 from ...kernel.language.functions import RELU
-from ...kernel.language.terms import Expr, Formula, Multiply, Number, Symbol, Term, integers, variables
+from ...kernel.language.terms import Call, Expr, Formula, Multiply, Number, Symbol, Term, Var, integers, variables
 from ...kernel.proof.rules import Fact, FactName, Induct, Use
 from ...kernel.proof.theory import AXIOMS, Computation, Lemma
 from ...kernel.statements.statement import Statement
 from ...search.solver import smt
 from ...search.solver.direct import Translator
+from .agreed import Agreed
+
+# In z3's own count of its steps, so that a busy machine gets the same answers. A million take about a second.
+BRIEF, THOROUGH = 400_000, 40_000_000
+LONGEST = 120  # seconds, for work that z3 does not count
 
 
-def disagreement(statement: Statement, proof: Proof) -> str | bool | None:
-    obligations, translator = statement.obligations, Translator()
+@dataclass(frozen=True)
+class Question:
+    """Whether the claim follows from instances of facts, and from those of itself that are smaller in the measure."""
+
+    claim: Fact
+    measure: Term
+    uses: Sequence[tuple[Fact, Sequence[Term]]]
+    inductions: Sequence[Sequence[Term]]
+
+    def formula(self, translator: Translator) -> smt.Ast:
+        """It has no model if the claim follows."""
+
+        def at(fact: Fact, terms: Sequence[Term]) -> dict[str, smt.Ast]:
+            return {var.key: translator.translate(term) for var, term in zip(fact.variables, terms, strict=True)}
+
+        parts = [smt.negation(translator.translate(self.claim.formula))]
+        parts += [translator.translate(fact.formula, at(fact, terms)) for fact, terms in self.uses]
+        for values in (at(self.claim, terms) for terms in self.inductions):
+            theirs, ours = translator.translate(self.measure, values), translator.translate(self.measure)
+            parts.append(
+                z3.Implies(z3.And(theirs >= 0, theirs < ours), translator.translate(self.claim.formula, values))
+            )
+        return smt.both(parts)
+
+
+def question(facts: Mapping[FactName, Fact], lemma: Lemma, claim: Fact) -> Question:
+    uses = [(facts[step.fact], step.values) for step in lemma.steps if isinstance(step, Use)]
+    return Question(claim, lemma.measure, uses, [step.values for step in lemma.steps if isinstance(step, Induct)])
+
+
+def disagreement(statement: Statement, proof: Proof, agreed: Agreed) -> str | bool | None:
+    obligations, decider = statement.obligations, Decider()
     formulas = {**AXIOMS, **{name: claim.implication for name, claim in obligations.assumptions.items()}}
-    facts: dict[FactName, Fact] = {name: Fact(variables(formula), formula) for name, formula in formulas.items()}
+    facts: dict[FactName, Fact] = {name: fact(formula) for name, formula in formulas.items()}
     for group in ((RELU,), *obligations.definitions, *proof.definitions):
         facts |= {f.symbol: Fact(f.params, f.symbol(*f.params) == f.body) for f in group}
     for lemma in proof.lemmas:
         if isinstance(lemma, Computation):
-            claim = lemma.claim.implication
-        else:
-            claim = obligations.goals[lemma.name] if lemma.claim is None else lemma.claim
-            answer = decide(partial(obligation, facts, lemma, claim), translator)
-            if answer != z3.unsat:
+            facts[lemma.name] = fact(lemma.claim.implication)
+            continue
+        claim = fact(obligations.goals[lemma.name] if lemma.claim is None else lemma.claim)
+        asked = question(facts, lemma, claim)
+        if (key := decider.key(asked)) not in agreed:
+            if (answer := decider.decide(asked)) != z3.unsat:
                 return answer == z3.sat and f"the lemma {lemma.name!r} does not follow from the facts that it uses"
-        facts[lemma.name] = Fact(variables(claim), claim)
+            agreed.add(key)
+        facts[lemma.name] = claim
     return None
 
 
-def obligation(facts: Mapping[FactName, Fact], lemma: Lemma, claim: Formula, translator: Translator) -> list[smt.Ast]:
-    """Formulas that have no common model if the lemma follows."""
-
-    def values(fact: Fact, terms: Sequence[Term]) -> dict[str, smt.Ast]:
-        return {var.key: translator.translate(term) for var, term in zip(fact.variables, terms, strict=True)}
-
-    formulas = [smt.negation(translator.translate(claim))]
-    for step in lemma.steps:
-        if isinstance(step, Use):
-            formulas.append(translator.translate(facts[step.fact].formula, values(facts[step.fact], step.values)))
-        elif isinstance(step, Induct):
-            at = values(Fact(variables(claim), claim), step.values)
-            theirs, ours = translator.translate(lemma.measure, at), translator.translate(lemma.measure)
-            formulas.append(z3.Implies(z3.And(theirs >= 0, theirs < ours), translator.translate(claim, at)))
-    return formulas
+def fact(formula: Formula) -> Fact:
+    return Fact(variables(formula), formula)
 
 
 class OpaqueProducts(Translator):
@@ -62,21 +88,50 @@ class OpaqueProducts(Translator):
         return super().build(expr, parts)
 
 
-def decide(formulas: Callable[[Translator], Sequence[smt.Ast]], exact: Translator) -> z3.CheckSatResult:
-    """Multiplying the products out and then leaving them alone is nearly always enough, and much the quickest."""
-    # Unless comparisons of integers are made so again, z3 can branch on them for ever.
-    plain = z3.simplify(
-        smt.both(formulas(exact)), som=True, som_blowup=10**6, sort_sums=True, elim_to_real=True, arith_lhs=True
-    )
-    if (answer := ask(plain, 1, nonlinear=False)) != z3.unknown:
-        return answer
-    if ask(smt.both(formulas(OpaqueProducts())), 5, nonlinear=False) == z3.unsat:
-        return z3.unsat
-    return answer if (answer := ask(plain, 30, nonlinear=False)) != z3.unknown else ask(plain, 5, nonlinear=True)
+class Decider:
+    def __init__(self) -> None:
+        self.exact, self.digest = Translator(), cache(self._digest)
+        self.solver = z3.SimpleSolver()
+        self.solver.set(rlimit=BRIEF, timeout=1000 * LONGEST, **{"arith.nl": False})
+
+    def key(self, asked: Question) -> str:
+        """Equal only for questions that are the same formula to z3."""
+
+        def instance(fact: Fact, terms: Sequence[Term]) -> list[list[bytes]]:
+            return [list(map(self.digest, exprs)) for exprs in ([fact.formula], fact.variables, terms)]
+
+        uses = [instance(*use) for use in asked.uses]
+        inductions = [instance(asked.claim, terms) for terms in asked.inductions]
+        return sha256([instance(asked.claim, [asked.measure]), uses, inductions]).hex()
+
+    def _digest(self, expr: Expr) -> bytes:
+        own = expr.function.symbol if isinstance(expr, Call) else expr.contents() * isinstance(expr, Number | Var)
+        return sha256([type(expr).__name__, own, *map(self.digest, expr.operands)])
+
+    def decide(self, asked: Question) -> z3.CheckSatResult:
+        """Multiplying the products out and then leaving them alone is nearly always enough, and much the quickest."""
+        # Unless comparisons of integers are made so again, z3 can branch on them for ever.
+        plain = z3.simplify(
+            asked.formula(self.exact), som=True, som_blowup=10**6, sort_sums=True, elim_to_real=True, arith_lhs=True
+        )
+        self.solver.push()
+        smt.require(self.solver, plain)
+        answer = self.solver.check()
+        self.solver.pop()
+        if answer != z3.unknown:
+            return answer
+        if ask(asked.formula(OpaqueProducts()), THOROUGH // 8, nonlinear=False) == z3.unsat:
+            return z3.unsat
+        answer = ask(plain, THOROUGH, nonlinear=False)
+        return answer if answer != z3.unknown else ask(plain, THOROUGH // 8, nonlinear=True)
 
 
-def ask(formula: smt.Ast, seconds: int, nonlinear: bool) -> z3.CheckSatResult:
+def sha256(parts: list[object]) -> bytes:
+    return hashlib.sha256(repr(parts).encode()).digest()
+
+
+def ask(formula: smt.Ast, steps: int, nonlinear: bool) -> z3.CheckSatResult:
     solver = z3.SimpleSolver()
-    solver.set(timeout=1000 * seconds, **{"arith.nl": nonlinear})
+    solver.set(rlimit=steps, timeout=1000 * LONGEST, **{"arith.nl": nonlinear})
     solver.add(formula)
     return solver.check()

@@ -1,0 +1,120 @@
+"""Whether a statement's goals hold at one point, with each network in it run as sympy matrices."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from itertools import product
+from typing import Any, TypeVar
+
+from ...kernel.arithmetic.rounding import FloatFormat
+from ...kernel.language.functions import Given
+from ...kernel.language.matrices import POSITION
+from ...kernel.looped.loops import Loop
+from ...kernel.looped.statements import COLUMN, ROW, Held, Prints, Tally
+from ...kernel.machines.decoding import NO_TOKEN, Greedy
+from ...kernel.machines.processes import Watched
+from ...kernel.machines.simulation import Simulates
+from ...kernel.networks.transformers import Transformer
+from ...kernel.statements.feedforward import Unit
+from ...kernel.statements.runs import Coordinate, Decodes, Equals, Run
+from ...kernel.statements.statement import Holds, Statement
+from ...kernel.statements.worlds import Activation
+from .arithmetic import Arithmetic, Exact, OutOfReach, Point, exact
+from .looped import Iterates, parameters_outside
+from .processes import Moments, simulates
+from .transformers import ForwardPass, feed_forward
+
+T = TypeVar("T")
+LONGEST_WORD = 12
+
+
+class Goals:
+    """Points with equal parameters share their matrices, and their runs on equal inputs."""
+
+    def __init__(self, statement: Statement, arithmetic: Arithmetic) -> None:
+        self.statement, self.arithmetic = statement, arithmetic
+        self.built: dict[Hashable, Any] = {}
+        self.ran = False  # whether any goal has come to read a network
+
+    def hold(self, values: Sequence[Given]) -> bool:
+        statement = self.statement
+        functions: dict[Any, Any] = {**statement.functions, **{value.symbol: value for value in values}}
+        parameters = frozenset(tuple(value.contents()) for value in values if value.role == "parameter")
+        self.weights: Point = self.once(parameters, lambda: Point(functions, self.arithmetic))
+        self.inputs = Point(functions, self.arithmetic)
+        functions |= {activation.symbol: partial(self.read, activation) for activation in statement.activations}
+        value = self.inputs.value
+        match statement:
+            case Holds():
+                return bool(value(statement.goal))
+            case Decodes():
+                return bool(self.run(statement.run).decoded(value(statement.position)) == value(statement.wanted))
+            case Equals():
+                return self.equals(statement)
+            case Prints():
+                cells = product(range(value(statement.rows)), range(value(statement.columns)))
+                printed, steps = self.loop(statement.loop).printed(value(statement.steps)), value(statement.steps)
+                return printed == ([value(statement.bit, {ROW.key: i, COLUMN.key: j}) for i, j in cells], steps)
+            case Simulates():
+                return simulates(statement, self.inputs)
+        raise OutOfReach
+
+    def once(self, key: Hashable, build: Callable[[], T]) -> T:
+        if key not in self.built:
+            self.built[key] = build()
+        found: T = self.built[key]
+        return found
+
+    def network(self, key: Hashable, build: Callable[[], T]) -> T:
+        found = self.once((self.weights, key), build)
+        self.ran = True
+        return found
+
+    def forward(self, net: Transformer, tokens: tuple[int, ...], rounding: FloatFormat | None = None) -> ForwardPass:
+        return self.network((net, tokens, rounding), lambda: ForwardPass(net, tokens, rounding, self.weights))
+
+    def run(self, run: Run) -> ForwardPass:
+        if (length := self.inputs.value(run.length)) > LONGEST_WORD:
+            raise OutOfReach
+        tokens = tuple(int(self.inputs.value(run.token, {POSITION.key: p})) for p in range(length))
+        return self.forward(run.net, tokens, run.rounding)
+
+    def loop(self, loop: Loop) -> Iterates:
+        start = self.inputs.matrix(loop.start, (), tuple(loop.net.state))
+        return self.network(
+            (loop.net, frozenset(start.todok().items())), lambda: Iterates(loop.net, start, self.weights)
+        )
+
+    def read(self, activation: Activation, *args: int) -> Exact:
+        weights, inputs, tidy = self.weights, self.inputs, self.arithmetic.tidy
+        match activation:
+            case Coordinate(run=run, site=site, block=block):
+                matrix, blocks = self.run(run).sites[site]
+                return matrix[args[0], weights.place(blocks, block, args[1:])]
+            case Unit(application=applied, site=site, block=block):
+                matrix, blocks = self.network((inputs, applied), lambda: feed_forward(applied, weights, inputs))[site]
+                return matrix[0, weights.place(blocks, block, args)]
+            case Held(loop=loop, block=block):
+                iterates = self.once((inputs, loop), lambda: self.loop(loop))
+                return tidy(iterates.at(args[0])[0, weights.place(loop.net.state, block, args[1:])])
+            case Tally(of=of, ignored=ignored):
+                return self.network(
+                    activation, lambda: parameters_outside(of.matrices, [*map(exact, ignored)], weights)
+                )
+            case Greedy(net=net):
+                token = self.forward(net, args).decoded(len(args) - 1)
+                return NO_TOKEN if token is None else token
+            case Watched(execution=execution, name=name):
+                moments = self.once((inputs, execution), lambda: Moments(execution, inputs))
+                return moments.cell(*args) if name == "cell" else moments.at(*args).values[name]
+        raise OutOfReach
+
+    def equals(self, statement: Equals) -> bool:
+        run, position = self.run(statement.run), self.inputs.value(statement.position)
+        for equation in statement.equations:
+            found, blocks = run.sites[equation.site]
+            if (through := equation.through) is not None:
+                found, blocks = run.affine(found, through, blocks, through.targets), through.targets
+            wanted = self.inputs.matrix(equation.wanted, (), tuple(blocks))
+            if any(map(self.arithmetic.sign, found.row(position) - wanted)):
+                return False
+        return True
