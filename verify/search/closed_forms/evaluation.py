@@ -1,6 +1,7 @@
 """Terms as decision trees."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import TypeAlias
 
 from ...kernel.language.functions import RELU, Defined, Given
@@ -18,12 +19,13 @@ from ...kernel.language.terms import (
     Symbol,
     Term,
     Var,
+    substitute,
 )
 from ..lemmas.basic import BasicProver
 from .algebra import Algebra, Algebraic, denominators
 from .oracle import Oracle, Path
-from .sums import Sums
-from .trees import ONE, ZERO, Continuation, Leaf, Tree, Trees, exactly
+from .sums import ENDS, Sums
+from .trees import ONE, ZERO, Continuation, Leaf, NoForm, Tree, Trees, exactly
 
 Values: TypeAlias = Mapping[str, Algebraic]  # of variables, by key; any other stands for itself
 
@@ -100,4 +102,15 @@ class Evaluation:
 
     def defined(self, function: Defined, args: list[Algebraic], path: Path) -> Tree | None:
         """The closed form of a call. With none, it stands for itself."""
+        return None
+
+    def sum(self, summand: Term, count: Var, size: Term, domain: Formula) -> tuple[Term, Term] | None:
+        """A guess at the sum below `count`, on its domain, and at the whole sum below `size`."""
+        index, trees = self.algebra.variable(count), self.trees
+        each, whole = (Path({(substitute(domain, [count], [x]) & (count >= 0), True)}) for x in (count + 1, size))
+        with suppress(NoForm):
+            summation = self.sums.analyse(self.evaluate(summand, {}, each), index, each, lambda _: ())
+            if summation.is_exact:
+                total = self.with_values([size], {}, whole, lambda at, path: self.sums.total(summation, at[0], path))
+                return self.sums.partial_sum(summation, count, ENDS[0]), trees.term(total, ENDS[0])
         return None

@@ -33,7 +33,7 @@ from ...kernel.networks.transformers import NOTHING
 from ...kernel.words import show
 from ..lemmas.shapes import last_addend
 from ..solver.problem import NoProof
-from .piecewise import FALSE, choose, closed_form, fold, is_zero
+from .folding import fold, is_zero
 
 if TYPE_CHECKING:
     from ..lemmas.basic import Instance
@@ -54,7 +54,9 @@ class Known:
     """Closed forms of a network's functions, each proved wherever the premise holds."""
 
     def __init__(self, prover: Prover, premise: Formula = TRUE) -> None:
-        self.prover, self.premise = prover, premise
+        from ..closed_forms.evaluation import Evaluation  # stating a claim needs neither z3 nor sympy
+
+        self.prover, self.premise, self.terms = prover, premise, Evaluation(prover)
         self.forms: dict[Symbol, tuple[Sequence[Var], Term]] = {}
         self.visited: set[Symbol] = set()
 
@@ -87,18 +89,14 @@ class Known:
         summand, whole = substitute(last, [index], [index + 1]), function.symbol(*function.params)
         where = self.premise & function.domain
 
-        def choice(test: Formula, yes: Term, no: Term) -> Term:
-            if test is TRUE or test is FALSE:
-                return choose(test, yes, no)
-            sure = (branch for case, branch in ((test, yes), (~test, no)) if self.follows(where, case))
-            return next(sure, choose(test, yes, no))
-
-        # Where the weights alone leave few terms, the activations can stay as they are.
-        form = closed_form(fold(summand), index) or closed_form(self.expand(summand), index)
-        vanishes = is_zero(self.expand(summand)) or self.follows(where & (index >= 1), last == 0)
-        if form is None and not vanishes:
+        if is_zero(self.expand(summand)) or self.follows(where & (index >= 1), last == 0):
+            found: tuple[Term, Term] | None = ZERO, ZERO
+        else:  # where the weights alone leave few terms, the activations can stay as they are
+            forms = (self.terms.sum(x, index, size, where) for x in (fold(summand), self.expand(summand)))
+            found = next(filter(None, forms), None)
+        if found is None:
             raise NoProof(f"the sum {function.symbol}", "give closed forms for the units that it adds up")
-        partial, total = (ZERO if vanishes or form is None else form(n, choice) for n in (index, size))
+        partial, total = found
         claim = implies(where, whole == partial)
         earlier = [{index.name: index - 1}]
         self.prover.prove(
