@@ -1,33 +1,28 @@
 """The door: nodes to and from plain JSON. Every value that the kernel checks has come through `decode`.
 
-A value is a list of rows, each `[class, field, ...]`, and the last row is the value itself. In a field, a JSON integer
-refers to an earlier row; numbers are written as strings, so that neither can pass for the other. The schema is the
-type annotations of the kernel's own classes. Fields that have a default may be left off the end of a row.
+A value is a list of rows, each `[kind, field, ...]`, and the last row is the value itself. In a field, a JSON integer
+refers to an earlier row; numbers are written as strings, so that neither can pass for the other. `schema` gives the
+fields, and their classes' annotations give the types. Fields that have a default may be left off the end of a row.
 """
 
-import importlib
 import json
-import pkgutil
 import re
 from collections.abc import Callable, Sequence, Sized
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import MISSING
 from fractions import Fraction
+from importlib import import_module
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeAlias, TypeVar, Union, get_args, get_origin, get_type_hints
 
-from . import limits
+from . import limits, schema
 from .errors import Malformed
-from .language.nodes import Node, walk
+from .language.nodes import Node, layout, walk
 from .language.terms import simplest
 
 N = TypeVar("N", bound=Node)
 Reader: TypeAlias = Callable[[Any], Any]
 NUMBER = re.compile(rf"-?[0-9]{{1,{limits.DIGITS}}}(/[1-9][0-9]{{0,{limits.DIGITS}}})?")
 TOO_LARGE = 10**limits.DIGITS
-
-
-def is_trusted(cls: type) -> bool:
-    return cls.__module__.startswith(f"{__package__}.") and is_dataclass(cls) and issubclass(cls, Node)
 
 
 def encode(root: Node) -> list[Any]:
@@ -47,9 +42,9 @@ def encode(root: Node) -> list[Any]:
         raise Malformed(f"expected an exact number of up to {limits.DIGITS:,} digits, found a {type(value).__name__}")
 
     for node in walk(root):
-        if not is_trusted(type(node)):
+        if (name := schema.name_of(type(node))) is None:
             raise Malformed(f"{type(node).__name__} is not one of the kernel's classes")
-        numbers[id(node)] = rows.setdefault((type(node).__name__, *map(write, node.contents())), len(rows))
+        numbers[id(node)] = rows.setdefault((name, *map(write, node.contents())), len(rows))
     result: list[Any] = json.loads(json.dumps(list(rows)))
     return result
 
@@ -73,48 +68,35 @@ def decode(rows: object, expected: type[N]) -> N:
     return root
 
 
-def kernel_class(name: str) -> type[Node]:
-    """The kernel's class of that name. Modules are imported only if it is not among those already loaded."""
-    package = importlib.import_module(__package__)
-    modules = pkgutil.walk_packages(package.__path__, f"{__package__}.")
-    unloaded = (module.name for module in modules if not module.name.endswith("__main__"))
-    while True:
-        classes = [Node]
-        for cls in classes:
-            classes += cls.__subclasses__()
-            if cls.__name__ == name and is_trusted(cls) and "__dataclass_fields__" in vars(cls):
-                return cls
-        if (module := next(unloaded, None)) is None:
-            raise Malformed(f"there is no kind of node called {name[:80]!r}")
-        importlib.import_module(module)
-
-
 class Decoder:
     def __init__(self) -> None:
         self.nodes: list[Node] = []
         self.depths: list[int] = []
         self.depth = 0  # of the deepest node that the current row refers to
-        self.schemas: dict[str, tuple[type[Node], list[Reader], int]] = {}
+        self.schemas: dict[str, tuple[type[Node], dict[str, Reader], int]] = {}
 
     def read(self, row: object) -> None:
         if type(row) is not list or not row or type(row[0]) is not str:
             raise Malformed("expected a list that begins with the kind of node")
         name, *values = row
-        cls, readers, required = self.schemas.get(name) or self.schema(name)
+        cls, readers, required = self.schemas.get(name) or self.look_up(name)
         if not required <= len(values) <= len(readers):
             raise Malformed(f"a {name} has {len(readers)} fields, not {len(values)}")
         self.depth = 0
-        contents = [reader(value) for reader, value in zip(readers, values, strict=False)]
+        contents = {field: readers[field](value) for field, value in zip(readers, values, strict=False)}
         if self.depth >= limits.NESTING:
             raise Malformed(f"values are nested deeper than the limit of {limits.NESTING}")
-        self.nodes.append(cls(*contents))
+        self.nodes.append(cls(**contents))
         self.depths.append(self.depth + 1)
 
-    def schema(self, name: str) -> tuple[type[Node], list[Reader], int]:
-        cls = kernel_class(name)
-        hints = get_type_hints(cls)
-        readers = [self.reader(hints[field.name]) for field in fields(cls)]
-        self.schemas[name] = cls, readers, sum(field.default is MISSING for field in fields(cls))
+    def look_up(self, name: str) -> tuple[type[Node], dict[str, Reader], int]:
+        if name not in schema.KINDS:
+            raise Malformed(f"there is no kind of node called {name[:80]!r}")
+        module, attribute = schema.KINDS[name].path.rsplit(".", 1)
+        cls = getattr(import_module(f".{module}", __package__), attribute)
+        hints, (stored, _) = get_type_hints(cls), layout(cls)
+        readers = {field.name: self.reader(hints[field.name]) for field in stored}
+        self.schemas[name] = cls, readers, sum(field.default is MISSING for field in stored)
         return self.schemas[name]
 
     def reader(self, hint: Any) -> Reader:

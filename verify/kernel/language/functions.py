@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from typing import Literal, TypeAlias
 
-from .. import limits
+from .. import limits, names
 from ..errors import Malformed, Undecided
 from .nodes import Node, check_name, frozen
 from .terms import (
@@ -89,7 +89,7 @@ class Unknown(Function):
     @cached_property
     def domain(self) -> Forall:
         """All that a proof may assume about it."""
-        index = indices("i", len(self.shape))
+        index = indices(names.ROW, len(self.shape))
         value, bounds = self(*index), []
         if self.low is not None:
             bounds.append(value > self.low if self.low_open else value >= self.low)
@@ -148,7 +148,7 @@ class Defined(Function):
         check_distinct(self.params)
         if self.head.takes != tuple(param.sort for param in self.params):
             raise Malformed(f"the parameters of {self.head} do not fit its signature")
-        printed = self.params if self.head.path[:1] == ("statement",) else ()
+        printed = self.params if self.head.path[:1] == (names.STATEMENT,) else ()
         check_closed(self.body, printed, f"the definition of {self.head}", self.params)
         check_closed(self.domain, (), f"the domain of {self.head}", self.params)
 
@@ -199,5 +199,5 @@ def meaningful(root: Expr, functions: Mapping[Symbol, Function]) -> Formula:
     return visit(root)
 
 
-_x = Var("x", "real")
-RELU = define(("builtin", "relu"), [_x], when(_x <= 0, 0, _x))
+_x = Var(names.X, "real")
+RELU = define((names.BUILTIN, names.RELU), [_x], when(_x <= 0, 0, _x))

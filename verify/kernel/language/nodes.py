@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import Field, dataclass, fields
+from functools import cache
 from typing import Any, ClassVar, TypeVar, dataclass_transform
 
+from .. import schema
 from ..errors import Malformed
 
 T = TypeVar("T")
@@ -20,7 +22,12 @@ class Node:
     __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
 
     def contents(self) -> list[object]:
-        return [getattr(self, field.name) for field in fields(self)]
+        """The values that a file holds: those of the fields, without later ones at the end that have their default."""
+        stored, always = layout(type(self))
+        values = [getattr(self, field.name) for field in stored]
+        while len(values) > always and same(values[-1], stored[len(values) - 1].default):
+            values.pop()
+        return values
 
     def children(self) -> Iterator["Node"]:
         waiting = self.contents()[::-1]
@@ -33,6 +40,24 @@ class Node:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(repr, self.contents()))})"
+
+
+@cache
+def layout(cls: type[Node]) -> tuple[list[Field[Any]], int]:
+    """The fields in a file's order, and how many are always written. One that the schema lacks comes last."""
+    declared = {field.name: field for field in fields(cls)}
+    if (name := schema.name_of(cls)) is None:
+        return list(declared.values()), len(declared)
+    always, later = schema.KINDS[name].fields.split(), schema.KINDS[name].later.split()
+    return [declared[field] for field in dict.fromkeys([*always, *later, *declared])], len(always)
+
+
+def same(a: object, b: object) -> bool:
+    if isinstance(a, Node) and isinstance(b, Node):
+        return type(a) is type(b) and same(a.contents(), b.contents())
+    if isinstance(a, tuple | list) and isinstance(b, tuple | list):
+        return len(a) == len(b) and all(map(same, a, b))
+    return type(a) is type(b) and a == b
 
 
 class Named(Node):

@@ -3,7 +3,7 @@
 from functools import cached_property
 from itertools import product
 
-from .. import words
+from .. import names, words
 from ..arithmetic.reals import Scalar
 from ..errors import Malformed
 from ..language.functions import Forall
@@ -28,13 +28,14 @@ from ..language.terms import (
     when,
     within,
 )
+from ..names import Goal
 from ..networks.logic import Logic, name_of
 from ..statements.statement import Finding, Statement
 from ..statements.worlds import Activation, World
 from .loops import TIME, History, Loop, flatten
 from .nets import CHANNELS, read_out
 
-ROW, COLUMN = Var("i"), Var("j")
+ROW, COLUMN = Var(names.ROW), Var(names.COLUMN)
 
 
 def history(loop: Loop, world: World) -> History:
@@ -54,7 +55,7 @@ class Held(Activation):
 
     @cached_property
     def symbol(self) -> Symbol:
-        return Symbol(("activation", self.loop.name, self.block.name), integers(1 + len(self.block.shape)), "real")
+        return Symbol((names.ACTIVATION, self.loop.name, self.block.name), integers(1 + len(self.block.shape)), "real")
 
     def requires(self, args: tuple[Term, ...]) -> Formula:
         return (args[0] >= 0) & within(args[1:], self.block.shape)
@@ -97,12 +98,12 @@ class Tally(Activation):
     @cached_property
     def symbol(self) -> Symbol:
         values = ", ".join(map(str, sorted({0, *self.ignored})))
-        return Symbol(("activation", f"the number of parameters of {self.of.name} outside {{{values}}}"), (), "real")
+        return Symbol((names.ACTIVATION, names.tally(self.of.name, values)), (), "real")
 
     def define(self, logic: Logic) -> None:
         counts = []
         for number, matrix in enumerate(self.of.matrices, 1):
-            path = self.symbol.path[1], f"matrix {number}"
+            path = self.symbol.path[1], names.matrix(number)
             for (source, target), entry in logic.entries(path, matrix).items():
                 part, counted = Part(source, target, term(0)), all_of(*(entry != v for v in (0, *self.ignored)))
                 # Any order gives the same sum. It is easiest to find with the indices of tables outermost.
@@ -158,13 +159,13 @@ class Prints(Statement):
             logic.require(size >= 0)
         inside = within([ROW, COLUMN], [self.rows, self.columns])
         logic.require_meaning(self.bit, inside)
-        emitted = Symbol(("model", self.loop.name, "bits emitted"), ("int",), "int")
+        emitted = Symbol((names.MODEL, self.loop.name, names.EMITTED), ("int",), "int")
         logic.define(emitted.path[1:], [t], when(t <= 0, 0, emitted(t - 1) + (emit(t) > 0)), t >= 0, "int")
         running = (t >= 1) & (t < steps)
-        logic.goal("it halts on time", all_of(steps >= 1, halt(steps) > 0, implies(running, halt(t) <= 0)))
-        logic.goal("it emits enough bits", emitted(steps - 1) == self.rows * self.columns)
+        logic.goal(Goal.HALTS_ON_TIME, all_of(steps >= 1, halt(steps) > 0, implies(running, halt(t) <= 0)))
+        logic.goal(Goal.EMITS_ENOUGH, emitted(steps - 1) == self.rows * self.columns)
         due = (emit(t) > 0) & (emitted(t - 1) == ROW * self.columns + COLUMN)
-        logic.goal("each bit is right", implies(running, inside, due, term(bit(t) > 0) == self.bit))
+        logic.goal(Goal.BITS_ARE_RIGHT, implies(running, inside, due, term(bit(t) > 0) == self.bit))
 
     def replay(self, world: World) -> Finding | None:
         rows, columns, steps = (world.integer(size, "a size") for size in (self.rows, self.columns, self.steps))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from .. import limits, words
+from .. import limits, names, words
 from ..arithmetic.reals import Scalar, compare
 from ..errors import Malformed
 from ..language.functions import Observed, indices
@@ -23,7 +23,7 @@ def next_logits(instance: Instance, net: Transformer, window: Sequence[int]) -> 
     """The logits at the last position."""
     coordinates = instance.coordinates(net.outputs)
     instance.evaluator.work.spend(20 * (coordinates.stop - coordinates.start))
-    vector = forward(net, Word(instance, window))["logits"][len(window) - 1]
+    vector = forward(net, Word(instance, window))[names.LOGITS][len(window) - 1]
     return [vector.get(coordinate, 0) for coordinate in coordinates]
 
 
@@ -56,27 +56,27 @@ class Greedy(Activation):
 
     @cached_property
     def window(self) -> tuple[Var, ...]:
-        return indices("w", self.width)
+        return indices(names.WINDOW, self.width)
 
     @cached_property
     def symbol(self) -> Symbol:
-        return Symbol(("activation", self.name, "decodes"), integers(self.width), "int")
+        return Symbol((names.ACTIVATION, self.name, names.DECODES), integers(self.width), "int")
 
     def requires(self, args: tuple[Term, ...]) -> Formula:
         return within(args, self.net.vocabulary.shape * self.width) & substitute(self.windows, self.window, args)
 
     def define(self, logic: Logic) -> None:
-        w, j, (size,) = self.window, Var("j"), self.net.outputs.shape
+        w, j, (size,) = self.window, Var(names.COLUMN), self.net.outputs.shape
         positions = Positions(logic, self.name, term(self.width), word_of(w), w, self.requires(w))
-        logit = forward(self.net, positions)["logits"][self.net.outputs](*w, self.width - 1, j)
+        logit = forward(self.net, positions)[names.LOGITS][self.net.outputs](*w, self.width - 1, j)
         logic.require(size >= 1)
         # Among the tokens up to j: the largest logit, and the only token that has it.
         domain = self.requires(w) & within([j], [size])
-        top = Symbol(("model", self.name, "top logit"), integers(self.width + 1), "real")(*w, j - 1)
-        lead = Symbol(("model", self.name, "leader"), integers(self.width + 1), "int")(*w, j - 1)
-        logic.define((self.name, "top logit"), [*w, j], when(j <= 0, logit, when(logit > top, logit, top)), domain)
+        top = Symbol((names.MODEL, self.name, names.TOP_LOGIT), integers(self.width + 1), "real")(*w, j - 1)
+        lead = Symbol((names.MODEL, self.name, names.LEADER), integers(self.width + 1), "int")(*w, j - 1)
+        logic.define((self.name, names.TOP_LOGIT), [*w, j], when(j <= 0, logit, when(logit > top, logit, top)), domain)
         later = when(logit > top, j, when(logit < top, lead, NO_TOKEN))
-        leads = logic.define((self.name, "leader"), [*w, j], when(j <= 0, 0, later), domain, "int")
+        leads = logic.define((self.name, names.LEADER), [*w, j], when(j <= 0, 0, later), domain, "int")
         logic.observe(self, w, leads(*w, size - 1))
 
     def evaluate(self, world: World, args: tuple[int, ...]) -> int:

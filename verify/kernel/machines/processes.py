@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 
-from .. import limits, words
+from .. import limits, names, words
 from ..arithmetic.evaluation import Evaluator
 from ..errors import Malformed
 from ..language.functions import Given, Unknown, check_distinct
@@ -31,11 +31,11 @@ from ..language.terms import (
     when,
     within,
 )
+from ..names import CELL, DERIVED, RESULT, RUNNING, STOPS
 from ..networks.logic import Logic
 from ..statements.worlds import Activation, World
 
-LOW, HIGH, TIME = Var("low"), Var("high"), Var("t")
-DERIVED = "cell", "running", "stops", "result"
+LOW, HIGH, TIME = Var(names.LOW), Var(names.HIGH), Var(names.TIME)
 
 
 @frozen
@@ -168,7 +168,7 @@ def whole(value: object) -> int:
 
 def function_of(execution: str, name: str) -> Symbol:
     """A variable, or one of DERIVED, as a function of the step. "cell" takes an address too."""
-    return Symbol(("model", "process", execution, name), integers(1 + (name == "cell")), "int")
+    return Symbol((names.MODEL, names.PROCESS, execution, name), integers(1 + (name == CELL)), "int")
 
 
 @frozen
@@ -182,7 +182,7 @@ class Execution(Named):
     length: Term
     token: Term
     start: tuple[Let, ...] = ()
-    name: str = "system"
+    name: str = names.SYSTEM
 
     def __post_init__(self) -> None:
         check_name(self.name)
@@ -197,8 +197,8 @@ class Execution(Named):
         return function_of(self.name, name)
 
     def at(self, expr: X, step: Term) -> X:
-        names = self.process.variables
-        return substitute(expr, names, [self.function(var.name)(step) for var in names])
+        variables = self.process.variables
+        return substitute(expr, variables, [self.function(var.name)(step) for var in variables])
 
     def define(self, logic: Logic) -> None:
         if self in logic.built:
@@ -208,7 +208,7 @@ class Execution(Named):
         cell, running, stops, _ = map(self.function, DERIVED)
 
         def equation(name: str, body: Term) -> None:
-            logic.define(("process", self.name, name), [t, p] if name == "cell" else [t], body, t >= 0, "int")
+            logic.define((names.PROCESS, self.name, name), [t, p] if name == CELL else [t], body, t >= 0, "int")
 
         def at(expr: Expr, step: Term = t) -> Term:
             return term(self.at(expr, step))
@@ -221,13 +221,13 @@ class Execution(Named):
             hit = self.at(write.test, t - 1) & (p == at(write.address, t - 1))
             later = when(hit, at(write.token, t - 1), later)
         later = when((at(LOW) <= p) & (p < at(HIGH)), later, process.blank)
-        equation("cell", when(t <= 0, when(within([p], [self.length]), self.token, process.blank), later))
+        equation(CELL, when(t <= 0, when(within([p], [self.length]), self.token, process.blank), later))
         for let in process.values:
             equation(let.var.name, cell(t, at(let.value)) if isinstance(let, Read) else at(let.value))
         logic.tie(first)
-        equation("stops", at(process.stop))
-        equation("result", at(process.result))
-        equation("running", when(t <= 0, 1, (running(t - 1) == 1) & (stops(t - 1) == 0)))
+        equation(STOPS, at(process.stop))
+        equation(RESULT, at(process.result))
+        equation(RUNNING, when(t <= 0, 1, (running(t - 1) == 1) & (stops(t - 1) == 0)))
         logic.require_meaning(self.token, within([p], [self.length]))
         for value in start.values():
             logic.require_meaning(value)
@@ -251,7 +251,7 @@ class Execution(Named):
             stops = int(now.look() is not None)
             world.work.spend(100 + len(now.cells))
             named = {var.name: now.values[var.key] for var in self.process.variables}
-            yield named | {"running": running, "stops": stops, "result": whole(now.result(now.values))}, dict(now.cells)
+            yield named | {RUNNING: running, STOPS: stops, RESULT: whole(now.result(now.values))}, dict(now.cells)
             running *= 1 - stops
             now.advance()
 
@@ -273,13 +273,15 @@ class Watched(Activation):
     name: str
 
     def __post_init__(self) -> None:
-        names = [*(var.name for var in self.execution.process.variables), *DERIVED]
-        if self.name not in names:
-            raise Malformed(f"{self.execution.name} has no {self.name!r}; it has: {', '.join(names)}")
+        known = [*(var.name for var in self.execution.process.variables), *DERIVED]
+        if self.name not in known:
+            raise Malformed(f"{self.execution.name} has no {self.name!r}; it has: {', '.join(known)}")
 
     @cached_property
     def symbol(self) -> Symbol:
-        return Symbol(("activation", self.execution.name, self.name), self.execution.function(self.name).takes, "int")
+        return Symbol(
+            (names.ACTIVATION, self.execution.name, self.name), self.execution.function(self.name).takes, "int"
+        )
 
     def requires(self, args: tuple[Term, ...]) -> Formula:
         return args[0] >= 0
@@ -299,7 +301,7 @@ class Watched(Activation):
                 raise Malformed(f"{self.execution.name} has no step {len(past)}: an earlier attempt at it failed")
             past.append(step)
         named, cells = past[args[0]]
-        if self.name != "cell":
+        if self.name != CELL:
             return named[self.name]
         return cells.get(args[1], world.integer(self.execution.process.blank, "the blank"))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from .. import words
+from .. import names, words
 from ..language.functions import Forall
 from ..language.matrices import POSITION
 from ..language.nodes import Node, frozen
@@ -22,12 +22,13 @@ from ..language.terms import (
     when,
     within,
 )
+from ..names import DERIVED, Goal
 from ..networks.logic import Logic
 from ..statements.statement import Finding, Statement
 from ..statements.worlds import World
-from .processes import DERIVED, HIGH, LOW, Configuration, Execution, Let, Process, Read, Write, check_blind
+from .processes import HIGH, LOW, Configuration, Execution, Let, Process, Read, Write, check_blind
 
-STATE, HEAD, WIDTH = Var("state"), Var("head"), Var("m")
+STATE, HEAD, WIDTH = Var(names.STATE), Var(names.HEAD), Var(names.WIDTH)
 REPLAYED_STEPS = 50
 
 
@@ -46,7 +47,7 @@ class Program(Node):
 
     @cached_property
     def process(self) -> Process:
-        symbol, follow, there = Var("symbol"), Var("follow"), Var("there")
+        symbol, follow, there = Var(names.SYMBOL), Var(names.FOLLOW), Var(names.THERE)
         values = (
             Read(symbol, HEAD),
             Let(follow, self.follow(STATE, symbol)),
@@ -62,7 +63,7 @@ class Program(Node):
         return Process("turing_machine", values, stop, when(follow == 0, STATE, 0), writes, registers, ZERO)
 
     def on(self, length: Term, symbol: Term, head: Term) -> Execution:
-        return Execution(self.process, length, symbol, (Let(STATE, ONE), Let(HEAD, head)), "machine")
+        return Execution(self.process, length, symbol, (Let(STATE, ONE), Let(HEAD, head)), names.MACHINE)
 
 
 @frozen
@@ -112,12 +113,11 @@ class Simulates(Statement):
     def build(self, logic: Logic) -> None:
         self.machine.define(logic)
         self.system.define(logic)
-        s, x = Var("s"), Var("x")
-        clock, end = (Symbol(("proof", name), ("int",), "int") for name in ("clock", "end"))
-        tape, alive, halts, verdict, left, right, state, head = map(
-            self.machine.function, (*DERIVED, "low", "high", "state", "head")
-        )
-        cell, running, stops, result, low, high = map(self.system.function, (*DERIVED, "low", "high"))
+        s, x = Var(names.STEP), Var(names.X)
+        clock, end = (Symbol((names.PROOF, name), ("int",), "int") for name in (names.CLOCK, names.END))
+        tape, alive, halts, verdict = map(self.machine.function, DERIVED)
+        left, right, state, head = (self.machine.function(var.name) for var in (LOW, HIGH, STATE, HEAD))
+        cell, running, stops, result, low, high = map(self.system.function, (*DERIVED, LOW.name, HIGH.name))
         t, u, width, reached = clock(s), end(s), right(s) - left(s), (s >= 0) & (alive(s) == 1)
         pace = substitute(self.pace, [WIDTH], [width])
         logic.require_meaning(pace)
@@ -128,11 +128,11 @@ class Simulates(Statement):
         reads = all_of(symbol_of.requires((token,)), state_of.requires((token,)))
         reads &= (symbol_of(token) == tape(s, x)) & (state_of(token) == when(x == head(s), state(s), 0))
         shows = all_of(running(t) == 1, high(t) - low(t) == width + 2, implies(left(s) <= x, x < right(s), reads))
-        logic.goal("it shows each configuration", implies(reached, shows))
+        logic.goal(Goal.SHOWS_EACH, implies(reached, shows))
         keeps_pace = implies(reached, halts(s) == 0, (t < clock(s + 1)) & (clock(s + 1) <= t + pace))
-        logic.goal("it keeps pace", (clock(0) == 0) & keeps_pace)
+        logic.goal(Goal.KEEPS_PACE, (clock(0) == 0) & keeps_pace)
         ends = all_of(t <= u, u <= t + pace, running(u) == 1, stops(u) == 1, result(u) == verdict(s))
-        logic.goal("it ends as the machine does", implies(reached, halts(s) == 1, ends))
+        logic.goal(Goal.ENDS_ALIKE, implies(reached, halts(s) == 1, ends))
 
     def replay(self, world: World) -> Finding | None:
         """Looks for each of the first configurations as early as it can come, and no later than the pace allows."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
-from .. import limits
+from .. import limits, names
 from ..errors import Malformed, Undecided
 from ..language.functions import RELU, Defined, define, indices, meaningful
 from ..language.matrices import LENGTH, POSITION, Block, Matrix, Part, column_indices, row_indices, unique
@@ -45,7 +45,7 @@ class Logic:
         """The equation holds everywhere. The domain only tells a search where the function matters."""
         if len(self.definitions) >= limits.DEFINITIONS:
             raise Undecided(f"the statement comes to more than the limit of {limits.DEFINITIONS:,} definitions")
-        function = define(("model", *path), params, body, domain, sort)
+        function = define((names.MODEL, *path), params, body, domain, sort)
         self.definitions.append((function,))
         return function.symbol
 
@@ -65,7 +65,7 @@ class Logic:
 
     def require(self, formula: Formula) -> None:
         """Add to the goal that the statement has a meaning: no index out of range, no division by zero."""
-        self.goals["well defined"] = all_of(self.goals.get("well defined", TRUE), formula)
+        self.goals[names.Goal.WELL_DEFINED] = all_of(self.goals.get(names.Goal.WELL_DEFINED, TRUE), formula)
 
     def require_meaning(self, term: Term | Formula, where: Formula = TRUE) -> None:
         self.require(implies(where, meaningful(term, self.functions)))
@@ -73,7 +73,7 @@ class Logic:
     def require_integer(self, term: Term) -> None:
         """Sorts are checked when a definition is accepted, so a definition that nothing calls is enough."""
         self.integers += 1
-        self.define((f"size, length or position {self.integers}",), variables(term), term, TRUE, "int")
+        self.define((names.integer(self.integers),), variables(term), term, TRUE, "int")
 
     def sum(
         self, path: Path, outer: Sequence[Var], domain: Formula, over: Sequence[Var], sizes: Sequence[Term], body: Term
@@ -82,8 +82,8 @@ class Logic:
         if not over:
             return body
         index, size, params = over[0], sizes[0], [*outer, over[0]]
-        inner = self.sum((*path, "inner"), params, domain & within([index], [size]), over[1:], sizes[1:], body)
-        partial = Symbol(("model", *path), tuple(param.sort for param in params), "real")
+        inner = self.sum((*path, names.INNER), params, domain & within([index], [size]), over[1:], sizes[1:], body)
+        partial = Symbol((names.MODEL, *path), tuple(param.sort for param in params), "real")
         step = partial(*outer, index - 1) + substitute(inner, [index], [index - 1])
         self.define(path, params, when(index <= 0, 0, step), all_of(domain, index >= 0, index <= size))
         return partial(*outer, size)
@@ -96,13 +96,13 @@ class Logic:
                 self.require_meaning(term.entry, domain & within(term.indices, term.shape))
                 addends.setdefault((term.source, term.target), []).append(term.entry)
                 continue
-            left = self.entries((*path, f"left {number}"), term.left, outer, domain)
-            right = self.entries((*path, f"right {number}"), term.right, outer, domain)
+            left = self.entries((*path, names.left(number)), term.left, outer, domain)
+            right = self.entries((*path, names.right(number)), term.right, outer, domain)
             for (source, middle), a in left.items():
                 for target, b in ((target, b) for (start, target), b in right.items() if start == middle):
-                    ends, k = Part(source, target, ZERO), indices("k", len(middle.shape))
+                    ends, k = Part(source, target, ZERO), indices(names.MIDDLE, len(middle.shape))
                     body = substitute(a, column_indices(middle), k) * substitute(b, row_indices(middle), k)
-                    name = (*path, f"product {number}", name_of(source), middle.name, target.name)
+                    name = (*path, names.product(number), name_of(source), middle.name, target.name)
                     inside = domain & within(ends.indices, ends.shape)
                     total = self.sum(name, [*outer, *ends.indices], inside, k, middle.shape, body)
                     addends.setdefault((source, target), []).append(total)
@@ -110,7 +110,7 @@ class Logic:
 
 
 def name_of(source: Block | None) -> str:
-    return source.name if source else "the bias"
+    return source.name if source else names.BIAS
 
 
 class Vectors:
@@ -139,18 +139,18 @@ class Vectors:
         addends = [entries.get((None, target), ZERO)]
         for source in x:
             if (source, target) in entries:
-                path, i = (self.name, site, target.name, "from", source.name), row_indices(source)
+                path, i = (self.name, site, target.name, names.FROM, source.name), row_indices(source)
                 body = self.read(x, source, i) * entries[source, target]
                 outer = [*self.outer, *column_indices(target)]
                 addends.append(self.logic.sum(path, outer, self.inside(target), i, source.shape, body))
         return add(*addends)
 
     def affine(self, site: str, x: Vector, matrix: Matrix) -> Vector:
-        entries = self.logic.entries((self.name, f"{site} weights"), matrix)
+        entries = self.logic.entries((self.name, names.weights(site)), matrix)
         return self.vector(site, matrix.targets, lambda block: self.image(site, x, entries, block))
 
     def rectify(self, site: str, x: Vector, matrix: Matrix) -> Vector:
-        before = self.affine(f"{site} pre-activation", x, matrix)
+        before = self.affine(names.pre_activation(site), x, matrix)
         return self.vector(site, before, lambda block: RELU.symbol(self.read(before, block)))
 
     def add(self, site: str, parts: Sequence[Vector]) -> Vector:
@@ -177,10 +177,10 @@ class Positions(Vectors):
         (vocabulary,) = filter(None, tokens.sources)
         self.logic.require_meaning(self.token, self.domain)
         self.logic.require(implies(self.domain, within([self.token], vocabulary.shape)))
-        token = self.logic.define((self.name, "token"), self.outer, self.token, self.domain, "int")(*self.outer)
-        rows = self.logic.entries((self.name, "token weights"), tokens)
+        token = self.logic.define((self.name, names.TOKEN), self.outer, self.token, self.domain, "int")(*self.outer)
+        rows = self.logic.entries((self.name, names.weights(names.TOKEN)), tokens)
         at = (LENGTH == self.length) & self.domain
-        offsets = self.logic.entries((self.name, "position weights"), position, [*self.outer, LENGTH], at)
+        offsets = self.logic.entries((self.name, names.POSITION_WEIGHTS), position, [*self.outer, LENGTH], at)
 
         def entry(block: Block) -> Term:
             row = substitute(rows.get((vocabulary, block), ZERO), row_indices(vocabulary), [token])
@@ -189,7 +189,7 @@ class Positions(Vectors):
         return self.vector(site, unique([*tokens.targets, *position.targets]), entry)
 
     def attend(self, site: str, q: Vector, k: Vector, v: Vector, scale: Term, causal: bool) -> Vector:
-        logic, path, u = self.logic, (self.name, site), Var("u")
+        logic, path, u = self.logic, (self.name, site), Var(names.SEEN)
         logic.require_meaning(scale)
         seen = POSITION + 1 if causal else self.length
         pair, there, domain = [*self.outer, u], [*self.outer[:-1], u], self.domain & within([u], [seen])
@@ -197,16 +197,17 @@ class Positions(Vectors):
         for block in q:
             i = row_indices(block)
             body = self.read(q, block, i) * k[block](*there, *i)
-            dots.append(logic.sum((*path, "dot", block.name), pair, domain, i, block.shape, body))
-        score = logic.define((*path, "the score"), pair, scale * add(*dots), domain)
-        weight = logic.define((*path, "the weight"), pair, EXP(score(*pair)), domain)(*pair)
-        total = logic.sum((*path, "the weights"), self.outer, self.domain, [u], [seen], weight)
+            dots.append(logic.sum((*path, names.DOT, block.name), pair, domain, i, block.shape, body))
+        score = logic.define((*path, names.SCORE), pair, scale * add(*dots), domain)
+        weight = logic.define((*path, names.WEIGHT), pair, EXP(score(*pair)), domain)(*pair)
+        total = logic.sum((*path, names.TOTAL_WEIGHT), self.outer, self.domain, [u], [seen], weight)
 
         def mean(block: Block) -> Term:
             j = column_indices(block)
             body = weight * v[block](*there, *j)
             return (
-                logic.sum((*path, "mix", block.name), [*self.outer, *j], self.inside(block), [u], [seen], body) / total
+                logic.sum((*path, names.MIX, block.name), [*self.outer, *j], self.inside(block), [u], [seen], body)
+                / total
             )
 
         return self.vector(site, v, mean)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from .. import names
 from ..arithmetic.evaluation import Evaluator
 from ..errors import Malformed, Refusal, Rejected
 from ..language.functions import RELU, Defined, Forall, Given, Unknown
@@ -28,18 +29,19 @@ from ..language.terms import (
     variables,
 )
 from ..limits import Work
+from ..names import Axiom
 from .literals import Normaliser
 from .rules import Derivation, Fact, FactName, Step
 
-_x, _y = Var("x", "real"), Var("y", "real")
+_x, _y = Var(names.X, "real"), Var(names.Y, "real")
 AXIOMS: Mapping[str, Formula] = {  # they leave inv(0) and the root of a negative number unspecified
-    "times zero": implies(_x == 0, _x * _y == 0),
-    "times positive": implies(_x > 0, _y > 0, _x * _y > 0),
-    "inverse": implies(_x != 0, _x * INV(_x) == 1),
-    "square root": implies(_x >= 0, (SQRT(_x) >= 0) & (SQRT(_x) * SQRT(_x) == _x)),
-    "exp of zero": EXP(0) == 1,
-    "exp of a sum": EXP(_x) * EXP(_y) == EXP(_x + _y),
-    "exp from below": (EXP(_x) > 0) & (EXP(_x) >= 1 + _x),
+    Axiom.TIMES_ZERO: implies(_x == 0, _x * _y == 0),
+    Axiom.TIMES_POSITIVE: implies(_x > 0, _y > 0, _x * _y > 0),
+    Axiom.INVERSE: implies(_x != 0, _x * INV(_x) == 1),
+    Axiom.SQUARE_ROOT: implies(_x >= 0, (SQRT(_x) >= 0) & (SQRT(_x) * SQRT(_x) == _x)),
+    Axiom.EXP_OF_ZERO: EXP(0) == 1,
+    Axiom.EXP_OF_A_SUM: EXP(_x) * EXP(_y) == EXP(_x + _y),
+    Axiom.EXP_FROM_BELOW: (EXP(_x) > 0) & (EXP(_x) >= 1 + _x),
 }
 
 
@@ -119,7 +121,7 @@ class Theory:
 
     def extend(self, group: Sequence[Defined]) -> None:
         """Accept the auxiliary definitions of a proof."""
-        if any(function.symbol.path[:1] != ("proof",) for function in group):
+        if any(function.symbol.path[:1] != (names.PROOF,) for function in group):
             raise Rejected("a proof may define functions only in its own name space")
         self.define(group)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from .. import words
+from .. import names, words
 from ..arithmetic.reals import Scalar, compare
 from ..arithmetic.rounding import FloatFormat
 from ..errors import Malformed, Undecided
@@ -128,7 +128,7 @@ class Coordinate(Activation):
 
     @cached_property
     def symbol(self) -> Symbol:
-        path = "activation", self.block.name, "at", self.site, "of", self.run.name
+        path = names.ACTIVATION, self.block.name, names.AT, self.site, names.OF, self.run.name
         return Symbol(path, integers(1 + len(self.block.shape)), "real")
 
     def requires(self, args: tuple[Term, ...]) -> Formula:
@@ -196,14 +196,14 @@ class Decodes(AboutRun):
         return self.run.net.outputs
 
     def build(self, logic: Logic) -> None:
-        logit, (rival,) = self.sites(logic)["logits"][self.outputs], column_indices(self.outputs)
+        logit, (rival,) = self.sites(logic)[names.LOGITS][self.outputs], column_indices(self.outputs)
         logic.require_meaning(self.wanted)
         behind = logit(self.position, rival) < logit(self.position, self.wanted)
         leads = implies(within([rival], self.outputs.shape), rival != self.wanted, behind)
-        logic.goal("the wanted token leads", within([self.wanted], self.outputs.shape) & leads)
+        logic.goal(names.Goal.WANTED_LEADS, within([self.wanted], self.outputs.shape) & leads)
 
     def replay(self, world: World) -> Finding | None:
-        vector = self.run.read(world, "logits", world.integer(self.position, "the position"))
+        vector = self.run.read(world, names.LOGITS, world.integer(self.position, "the position"))
         coordinates = world.instance(self.run.rounding).coordinates(self.outputs)
         world.work.spend(100 * (coordinates.stop - coordinates.start))
         logits, wanted = [vector.get(c, 0) for c in coordinates], world.integer(self.wanted, "the wanted token")
@@ -266,10 +266,10 @@ class Equals(AboutRun):
     def build(self, logic: Logic) -> None:
         sites = self.sites(logic)
         for number, equation in enumerate(self.equations, 1):
-            name, vector, goals = f"equation {number}", sites[equation.site], []
+            name, vector, goals = names.equation(number), sites[equation.site], []
             if equation.through is not None:
                 vector = self.run.positions(logic).affine(name, vector, equation.through)
-            wanted = logic.entries((self.run.name, f"{name} wanted"), equation.wanted)
+            wanted = logic.entries((self.run.name, names.wanted(name)), equation.wanted)
             for block in self.blocks(equation):
                 j = column_indices(block)
                 found = vector[block](self.position, *j) if block in vector else ZERO

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import product
 
+from .. import names
 from ..errors import Malformed
 from ..language.functions import Forall, Given, Index, Unknown
 from ..language.nodes import frozen, walk
@@ -49,7 +50,7 @@ class Specialised(Statement):
 
     @cached_property
     def assumptions(self) -> dict[str, Forall]:
-        return self.general.assumptions | {f"domain of {u.name}": fits(u, value) for u, value in self.fixed.items()}
+        return self.general.assumptions | {names.domain(u.name): fits(u, value) for u, value in self.fixed.items()}
 
     @cached_property
     def obligations(self) -> Obligations:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
 
-from .. import words
+from .. import names, words
 from ..errors import Malformed, Refusal
 from ..language.functions import RELU, Defined, Forall, Given, Observed, Unknown
 from ..language.matrices import Block
@@ -48,10 +48,6 @@ class Statement(Node):
         """The claim in words, line by line. `in_words` adds any network that it reads only through an activation."""
         raise NotImplementedError
 
-    def premises(self) -> Mapping[str, Forall]:
-        """What this kind of statement assumes of its own accord. `says` must state it."""
-        return {}
-
     def inputs(self, domains: str) -> str:
         """The part of the scope that is about the input, given the domains of the unknown inputs."""
         return domains and f"every {domains}"
@@ -77,11 +73,11 @@ class Statement(Node):
 
     @cached_property
     def assumptions(self) -> dict[str, Forall]:
-        assumptions = {f"domain of {unknown.name}": unknown.domain for unknown in self.unknowns}
-        assumptions |= {f"assumption {number}": claim for number, claim in enumerate(self.where, 1)}
+        assumptions = {names.domain(unknown.name): unknown.domain for unknown in self.unknowns}
+        assumptions |= {names.assumption(number): claim for number, claim in enumerate(self.where, 1)}
         if any(isinstance(node, Observed) for node in walk(*assumptions.values())):
             raise Malformed("an assumption or a bound may not mention an activation")
-        return assumptions | dict(self.premises())
+        return assumptions
 
     @cached_property
     def obligations(self) -> Obligations:
@@ -132,7 +128,7 @@ def called_functions(nodes: Sequence[Node]) -> dict[Symbol, Function]:
     check_unique((str(function.symbol), function) for function in found)
     for function in found:
         if isinstance(function, Defined):
-            if len(function.head.path) != 2 or function.head.path[0] != "statement":
+            if len(function.head.path) != 2 or function.head.path[0] != names.STATEMENT:
                 raise Malformed(f"a statement may not define {function.head} outside its own name space")
             check_name(function.head.path[1])
         if str(function.symbol) in map(str, (*BUILTINS, RELU.symbol)):
@@ -176,7 +172,7 @@ class Holds(Statement):
 
     def build(self, logic: Logic) -> None:
         logic.require_meaning(self.formula)
-        logic.goal("the claim", self.goal)
+        logic.goal(names.Goal.CLAIM, self.goal)
 
     def replay(self, world: World) -> Finding | None:
         if world.holds(self.goal):

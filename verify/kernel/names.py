@@ -1,0 +1,63 @@
+"""Every name that a stored proof depends on, apart from all wording. None of these may ever change.
+
+A proof calls functions and uses facts by name, and gives a fact's values in the order of its variables' names.
+"""
+
+from enum import StrEnum
+
+
+class Name(StrEnum):
+    __repr__ = str.__repr__
+
+
+class Goal(Name):
+    WELL_DEFINED = "well defined"
+    CLAIM = "the claim"
+    WANTED_LEADS = "the wanted token leads"
+    HALTS_ON_TIME = "it halts on time"
+    EMITS_ENOUGH = "it emits enough bits"
+    BITS_ARE_RIGHT = "each bit is right"
+    SHOWS_EACH = "it shows each configuration"
+    KEEPS_PACE = "it keeps pace"
+    ENDS_ALIKE = "it ends as the machine does"
+
+
+class Axiom(Name):
+    TIMES_ZERO = "times zero"
+    TIMES_POSITIVE = "times positive"
+    INVERSE = "inverse"
+    SQUARE_ROOT = "square root"
+    EXP_OF_ZERO = "exp of zero"
+    EXP_OF_A_SUM = "exp of a sum"
+    EXP_FROM_BELOW = "exp from below"
+
+
+# Facts and goals that there may be several of.
+domain, assumption, equation = "domain of {}".format, "assumption {}".format, "equation {}".format
+
+# Variables. X and Y are the axioms'. An index after the first is numbered: i, i2, i3.
+X, Y, POSITION, LENGTH, ROW, COLUMN, MIDDLE, SEEN, WINDOW, TIME = "x", "y", "p", "n", "i", "j", "k", "u", "w", "t"
+
+# A function's path begins with its name space: one of these, or the role of an unknown.
+BUILTIN, STATEMENT, MODEL, ACTIVATION, PROOF = "builtin", "statement", "model", "activation", "proof"
+INV, SQRT, EXP, RELU = "inv", "sqrt", "exp", "relu"
+
+# Sites. A block of a network's vector has the path (MODEL, network, site, block).
+EMBEDDING, LOGITS, INPUT, OUTPUT, STATE = "embedding", "logits", "input", "output", "state"
+layer, head, attention, hidden = "layer {}".format, "{} head {}".format, "{} attention".format, "{} hidden".format
+query, key, value, output = "{} query".format, "{} key".format, "{} value".format, "{} output".format
+pre_activation, feed_forward = "{} pre-activation".format, "{} feed-forward".format
+
+# The other parts of paths.
+TOKEN, POSITION_WEIGHTS, FROM, INNER, BIAS = "token", "position weights", "from", "inner", "the bias"
+DOT, SCORE, WEIGHT, TOTAL_WEIGHT, MIX = "dot", "the score", "the weight", "the weights", "mix"
+weights, wanted, integer = "{} weights".format, "{} wanted".format, "size, length or position {}".format
+left, right, product = "left {}".format, "right {}".format, "product {}".format
+START, EMITTED, matrix = "start", "bits emitted", "matrix {}".format
+tally = "the number of parameters of {} outside {{{}}}".format
+AT, OF, DECODES, TOP_LOGIT, LEADER = "at", "of", "decodes", "top logit", "leader"
+
+# Processes: their registers and values, what is derived from those, and the goals of a simulation.
+PROCESS, SYSTEM, MACHINE, LOW, HIGH = "process", "system", "machine", "low", "high"
+DERIVED = CELL, RUNNING, STOPS, RESULT = "cell", "running", "stops", "result"
+HEAD, SYMBOL, FOLLOW, THERE, WIDTH, STEP, CLOCK, END = "head", "symbol", "follow", "there", "m", "s", "clock", "end"

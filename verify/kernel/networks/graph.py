@@ -1,0 +1,92 @@
+"""The vector graph: the few operations that every network comes to, and the one forward pass over them.
+
+An operation gives one vector for each position. A back end says what such a sequence of vectors is: functions in the
+logic, exact numbers, intervals or tensors.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Generic, TypeAlias, TypeVar
+
+from ..errors import Malformed
+from ..language.functions import RELU
+from ..language.matrices import Matrix
+from ..language.nodes import frozen
+from ..language.terms import Term, Var
+
+V = TypeVar("V")
+VALUE = Var("value", "real")
+RECTIFY = RELU.symbol(VALUE)
+
+
+@frozen
+class Operation:
+    """`site` names the result. A bare operation is a source, whose vectors are given to `Backend.run`."""
+
+    site: str
+
+
+@frozen
+class Embed(Operation):
+    """The token's row of `tokens`, plus the position term."""
+
+    tokens: Matrix
+    position: Matrix
+
+
+@frozen
+class Affine(Operation):
+    """x times the matrix, plus its bias."""
+
+    x: Operation
+    matrix: Matrix
+
+
+@frozen
+class Add(Operation):
+    parts: tuple[Operation, ...]
+
+
+@frozen
+class Map(Operation):
+    """A term in VALUE, at each coordinate of x."""
+
+    x: Operation
+    function: Term
+
+    def rectified(self) -> Affine:
+        """What this is the ReLU of. Done as one step, the two need not make a sparse vector as dense as the bias."""
+        if self.function is not RECTIFY or not isinstance(self.x, Affine):
+            raise Malformed(f"{self.site} is not the ReLU of an affine map, and this back end has no other map")
+        return self.x
+
+
+@frozen
+class Attend(Operation):
+    """At p: the mean of v[u], weighted by exp(scale q[p] . k[u]), over all u, or over u <= p if causal."""
+
+    q: Operation
+    k: Operation
+    v: Operation
+    scale: Term
+    causal: bool
+
+
+Graph: TypeAlias = Sequence[Operation]  # each after those that it reads
+Results: TypeAlias = Mapping[Operation, V]
+
+
+class Backend(Generic[V]):
+    """It has a method for each operation that it can do, named as the operation is, such as `affine(op, results)`."""
+
+    def run(self, graph: Graph, sources: Results[V] | None = None) -> dict[str, V]:
+        """The vectors at each site."""
+        results = dict(sources or {})
+        for op in graph:
+            results[op] = self.apply(op, results)
+        return {op.site: result for op, result in results.items()}
+
+    def apply(self, op: Operation, results: Results[V]) -> V:
+        if (method := getattr(self, type(op).__name__.lower(), None)) is None:
+            raise Malformed(f"{op.site} needs the operation {type(op).__name__}, which this back end lacks")
+        result: V = method(op, results)
+        return result
