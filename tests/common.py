@@ -4,11 +4,13 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from verify.kernel import certificates, codec
 from verify.kernel.certificates import Certificate
 from verify.kernel.language.functions import Given
+from verify.runner.findings import explain
 from verify.search.solve import solve
 
 ROOT = Path(__file__).parents[1]
@@ -34,8 +36,12 @@ def stored(claim):
 
 
 def check(statement, evidence):
-    """The kernel's judgement, with everything passed through a file's bytes."""
-    return certificates.check(certificates.loads(certificates.dumps(Certificate("test", statement, evidence))))
+    """The kernel's judgement, with everything passed through a file's bytes, and with what it found explained."""
+    certificate = certificates.loads(certificates.dumps(Certificate("test", statement, evidence)))
+    judgement = certificates.check(certificate)
+    if judgement.finding is None:
+        return judgement
+    return replace(judgement, finding=explain(certificate.statement, judgement.world, judgement.finding))
 
 
 def settle(statement, hints=None):

@@ -21,7 +21,6 @@ from verify.kernel.language.functions import Given
 from verify.kernel.limits import Work
 from verify.kernel.networks.instances import Instance
 from verify.kernel.networks.sparse import Word
-from verify.kernel.networks.transformers import forward
 
 REPEATS = 3  # the best is taken, on both sides
 Table = dict[tuple[int, int], int]
@@ -41,7 +40,7 @@ def ours(size: int, f: Table) -> tuple[float, float]:
         instance.flatten(matrix, matrix.sources, matrix.targets)
     built, outputs = process_time(), instance.coordinates(net.outputs)
     for word, wanted in f.items():
-        if forward(net, Word(instance, word))["logits"][1] != {outputs[wanted]: 1}:
+        if Word(instance, word).run(net.graph)["logits"][1] != {outputs[wanted]: 1}:
             raise SystemExit(f"wrong logits at {word}")
     return process_time() - built, built - start
 

@@ -14,7 +14,6 @@ from verify.formats.model_writer import Dense
 from verify.kernel.language.functions import Given
 from verify.kernel.limits import Work
 from verify.kernel.networks.sparse import Word
-from verify.kernel.networks.transformers import forward
 from verify.models import computes, model, read_model, write_model
 
 FIXTURES = Path(__file__).parent / "model_folders"
@@ -92,7 +91,7 @@ def test_a_written_folder_computes_the_same(tmp_path, build):
         assert getattr(again, field) == getattr(original, field)
     for word in words(original.vocab, original.max_len):
         ids = original.prefix + [original.tokens.index(token) for token in word]
-        logits = forward(original.checked, Word(instance, ids))["logits"]
+        logits = Word(instance, ids).run(original.checked.graph)["logits"]
         for p, row in enumerate(oracle(word), len(original.prefix)):
             wanted = [float(instance.evaluator.reals.bounds(logits[p].get(c, 0))[0]) for c in original.logits(instance)]
             assert row.tolist() == pytest.approx(wanted, abs=1e-9)

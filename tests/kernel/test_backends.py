@@ -11,7 +11,8 @@ from verify import Head, Layer, Transformer, activation, block, holds, known, po
 from verify.kernel import codec
 from verify.kernel.arithmetic.evaluation import Evaluator
 from verify.kernel.arithmetic.reals import rational
-from verify.kernel.language.matrices import POSITION
+from verify.kernel.language.matrices import POSITION, Matrix, Part, column_indices, row_indices
+from verify.kernel.language.terms import term
 from verify.kernel.limits import Work
 from verify.kernel.networks.instances import Instance
 from verify.kernel.proof.theory import Theory
@@ -136,8 +137,8 @@ def test_rows_skip_only_entries_that_are_zero(seed):
         )
 
     for _ in range(150):
-        made = []
-        matrix = source.to(target, lambda i, jk, made=made: made.append(entry(i, *jk, 3)) or made[0][0])
+        symbolic, plain = entry(*row_indices(source), *column_indices(target), 3)
+        matrix = Matrix((Part(source, target, term(symbolic)),))
         rows = Instance(Evaluator({}, Work())).flatten(matrix, [source], [target])
         for i, j, k in numpy.ndindex(3, 3, 2):
-            assert rational(rows[i].get(2 * j + k, 0)) == made[0][1](i, j, k)
+            assert rational(rows[i].get(2 * j + k, 0)) == plain(i, j, k)

@@ -9,7 +9,6 @@ from verify.kernel.exhaustive.boxes import TooWide, ends
 from verify.kernel.exhaustive.diagrams import Forest
 from verify.kernel.exhaustive.enclosures import Enclosures, Words
 from verify.kernel.limits import Work
-from verify.kernel.networks.transformers import forward
 from verify.models import write_model
 
 
@@ -23,7 +22,7 @@ def widest(meta, arrays, length, rungs):
         enclosures = Enclosures(model.instance(work), Forest(work), precision, resolution)
         choices = [[row] for row in model.prefix] + [model.rows] * length
         try:
-            logits = forward(model.checked, Words(enclosures, choices, start))["logits"]
+            logits = Words(enclosures, choices, start).run(model.checked.graph)["logits"]
             logits = [logits(start + i) for i in range(length)]
         except TooWide:
             continue

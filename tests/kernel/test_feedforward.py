@@ -109,7 +109,7 @@ NET = relu_net(pair, UP)
         (lambda: relu_net(pair), "at least one layer"),
         (lambda: relu_net(UP, UP), "takes its input block"),
         (lambda: relu_net(pair, [[1], [2]]), "each layer must be a matrix"),
-        (lambda: apply(NET, out.fill(1)), "not an input of the net"),
+        (lambda: apply(NET, out.fill(1)), "not in the net's inputs"),
         (lambda: apply(NET, UP), "the input vector reads the block pair"),
         (lambda: apply(NET, pair.fill(outputs(NET, x, y)[0])), "may not depend on an activation"),
         (lambda: activation(apply(NET, pair.fill(1)), "layer 1", hidden), "there is no site"),

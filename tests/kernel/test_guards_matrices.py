@@ -47,7 +47,7 @@ ILL_FORMED = {
     "layers that do not meet": (lambda: ReluNet([vocab], [COPY, COPY]), "layer 2 reads the block"),
     "an application's name": (lambda: Application(NET, vocab.fill(1), "a b"), "not a name"),
     "a matrix as an input": (lambda: Application(NET, BACK), "reads the block"),
-    "an input of another block": (lambda: Application(NET, tok.fill(1)), "not an input"),
+    "an input of another block": (lambda: Application(NET, tok.fill(1)), "not in the net's inputs"),
     "a position in an input": (lambda: Application(NET, vocab.fill(POSITION)), "not bound"),
     "an activation in an input": (lambda: Application(NET, vocab.fill(LOGIT(0, 0))), "depend on an activation"),
     "a site that is not there": (lambda: Unit(APPLIED, "layer 2", vocab), "no site"),

@@ -157,4 +157,4 @@ def test_a_number_near_halfway_is_not_rounded_by_guess(side):
     reals = Reals(Work())
     near = reals.of(Fraction(9, 8)) * reals.exp(reals.of(Fraction(side, 10**100)))
     with pytest.raises(Undecided, match="too close to halfway"):
-        FloatFormat(2, -1, 7).round(near, reals)
+        reals.round(near, FloatFormat(2, -1, 7).nearest)

@@ -83,7 +83,7 @@ ILL_FORMED = {
     "a decoder's name": (lambda: Greedy(COPIER, 1, name="a b"), "not a name"),
     "an empty window": (lambda: Greedy(COPIER, 0), "a window must have"),
     "a free variable in a window": (lambda: Greedy(COPIER, 1, free >= 0), "not bound"),
-    "a window that reads an activation": (lambda: Greedy(COPIER, 1, LOGIT(0, 0) >= 0), "may not mention"),
+    "a window that reads an activation": (lambda: Greedy(COPIER, 1, LOGIT(0, 0) >= 0), "may not depend"),
 }
 
 

@@ -45,7 +45,8 @@ from verify.kernel.language.terms import BUILTINS, INV, ONE, TRUE, ZERO, Add, Ca
 from verify.kernel.limits import Work
 from verify.kernel.networks.logic import Logic
 from verify.kernel.proof.theory import Obligations, Theory
-from verify.kernel.statements.runs import Decodes, Equals, Run, word_of
+from verify.kernel.statements.runs import Decodes, Run, word_of
+from verify.kernel.statements.sites import Equals
 from verify.kernel.statements.specialised import Specialised
 from verify.kernel.statements.statement import Holds
 
@@ -400,11 +401,8 @@ def test_a_weight_needs_a_meaning_on_all_of_its_block_and_nowhere_else():
         assert failing_goal(decodes(run(replace(COPIER, unembed=weight), 0), 0)) == goal
 
 
-def test_a_table_is_printed_and_a_kinds_own_premises_are_assumed():
+def test_a_table_is_printed():
     assert "Here t" in holds(NOUGHT == 0).in_words()[-1]
-    vars(statement := holds(N >= 0))["premises"] = lambda: {"its own": given(N >= 5)}
-    with pytest.raises(Rejected, match="its own"):
-        world_at(statement, point(statement, N=-1), Work())
 
 
 @pytest.mark.parametrize("error", [RecursionError, MemoryError, Overflow])

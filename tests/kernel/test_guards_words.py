@@ -11,6 +11,7 @@ from verify.kernel.arithmetic.evaluation import Evaluator
 from verify.kernel.language.functions import Forall, Given, Unknown
 from verify.kernel.language.terms import INV, Add, If, Multiply, Number, term
 from verify.kernel.limits import Work
+from verify.support import numerals
 
 
 @pytest.mark.parametrize(
@@ -89,4 +90,4 @@ def test_weights_show_each_factor_and_index():
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_number(value, wanted):
-    assert words.number(Evaluator({}, Work()).value(value)) == wanted
+    assert numerals.number(Evaluator({}, Work()).value(value)) == wanted

@@ -135,9 +135,9 @@ class TestEmptyDomains:
 
     def test_an_assumption_may_not_mention_an_activation(self):
         logit = activation(run(copier(0), a), "logits", vocab)
-        with pytest.raises(Malformed, match="may not mention an activation"):
+        with pytest.raises(Malformed, match="may not depend on an activation"):
             settle(holds(logit(0, a) == 1, where=[given(logit(0, a) == 1)]))
-        with pytest.raises(Malformed, match="may not mention an activation"):
+        with pytest.raises(Malformed, match="may not depend on an activation"):
             settle(holds(Input("x", min=1, max=logit(0, a)) <= logit(0, a)))
 
 

@@ -13,6 +13,7 @@ from verify.kernel.limits import Work
 from verify.kernel.machines.simulation import WIDTH
 from verify.kernel.statements.specialised import Specialised
 from verify.kernel.statements.worlds import World
+from verify.runner.findings import explain
 from verify.systems import Lag, parse_machine, specialised
 from verify.systems.hints import BLANK_TAPE
 
@@ -41,7 +42,8 @@ def replay(statement, values, tape=(0, 0, 0, 0), start=2):
     """With no check of the assumptions."""
     inputs = BLANK_TAPE[0], Given("input", "tape", (len(tape),), "int", ()), replace(BLANK_TAPE[2], default=start)
     point = [*values.values(), replace(inputs[0], default=len(tape)), *inputs[1:]]
-    return statement.replay(World(statement.functions, point, Work()))
+    found = statement.replay(world := World(statement.functions, point, Work()))
+    return found and explain(statement, world, found)
 
 
 def test_a_new_machine_needs_only_the_general_proof(general):
@@ -99,7 +101,9 @@ def test_a_replay_finds_a_wrong_rule_and_a_wrong_verdict(general):
     broken = values | {table.name: changed(table, tuple(start[:2]), start[1])}
     assert replay(general.statement, broken).text.endswith("configuration at step 1")
     misnamed = replace(table, cells=tuple((window, 1 if token == 3 else token) for window, token in table.cells))
-    assert replay(general.statement, values | {table.name: misnamed}).details == {"expected": 3, "got": 1}
+    assert (
+        replay(general.statement, values | {table.name: misnamed}).details.items() >= {"expected": 3, "got": 1}.items()
+    )
 
 
 K, n = Size("K"), Length("n")

@@ -13,7 +13,7 @@ from tests.kernel.formulas import ROUNDS
 from verify import FLOAT8_E4M3, E, exp, relu, sqrt
 from verify.kernel.arithmetic.evaluation import Evaluator
 from verify.kernel.arithmetic.intervals import Outward
-from verify.kernel.arithmetic.reals import Enclosed, Reals, rational, sign
+from verify.kernel.arithmetic.reals import Enclosed, Reals, sign
 from verify.kernel.errors import Malformed, Undecided
 from verify.kernel.language.terms import term
 from verify.kernel.limits import Work
@@ -129,6 +129,6 @@ def test_e4m3_rounds_as_ml_dtypes_does():
         for part in (0, 3, 4, 5):
             value = low + (high - low) * Fraction(part, 8)
             wanted = Fraction(float(numpy.float32(value).astype(ml_dtypes.float8_e4m3fn)))
-            assert rational(FLOAT8_E4M3.round(reals.of(value), reals)) == wanted
+            assert reals.round(reals.of(value), FLOAT8_E4M3.nearest) == wanted
     with pytest.raises(Undecided, match="overflows"):
         FLOAT8_E4M3.nearest(465)

@@ -1,4 +1,4 @@
-"""The schema lists every kind of node with all of its fields, and a later field is stored whenever it says something."""
+"""The schema lists every kind of node with its fields, and a later field is stored whenever it says something."""
 
 import importlib
 import pkgutil
@@ -19,7 +19,9 @@ def test_the_schema_has_each_class_of_the_kernel_with_each_field():
     classes = [Node]
     for cls in classes:
         classes += cls.__subclasses__()
-    ours = {cls for cls in classes if cls.__module__.startswith("verify.") and "__dataclass_fields__" in vars(cls)}
+    ours = {
+        cls for cls in classes if cls.__module__.startswith("verify.kernel.") and "__dataclass_fields__" in vars(cls)
+    }
     assert sorted(map(str, map(schema.name_of, ours))) == sorted(schema.KINDS)
     for cls in ours:
         kind = schema.KINDS[schema.name_of(cls)]

@@ -13,6 +13,7 @@ from verify.kernel import words
 from verify.kernel.arithmetic.evaluation import Evaluator
 from verify.kernel.language.terms import Add, Var
 from verify.kernel.limits import Work
+from verify.support import numerals
 
 OPERATORS = {
     ast.Add: operator.add,
@@ -77,9 +78,9 @@ def test_the_scope_gives_every_bound():
 
 def test_numbers_are_printed_exactly():
     value = Evaluator({}, Work()).value
-    assert words.number(value(sqrt(8) / 6)) == "1/3*sqrt(2)"
-    assert words.number(value(E / (E + 1) + 1 / (E + 1))) == "1"
-    assert words.number(value(E / (E + 1))) == "e/(e + 1)"
+    assert numerals.number(value(sqrt(8) / 6)) == "1/3*sqrt(2)"
+    assert numerals.number(value(E / (E + 1) + 1 / (E + 1))) == "1"
+    assert numerals.number(value(E / (E + 1))) == "e/(e + 1)"
 
 
 def test_a_term_that_doubles_is_cut_short():

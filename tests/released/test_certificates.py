@@ -63,7 +63,7 @@ def edit(path, pattern, replacement):
 
 def test_new_fields_with_defaults_and_renamed_or_reordered_classes_change_nothing(kernel):
     transformers = kernel / "networks" / "transformers.py"
-    edit(transformers, r"(    o: Matrix \| None = None\n)", r"\1    rule: str = 'softmax'\n    gain: Matrix = NOTHING\n")
+    edit(transformers, r"(    o: Matrix \| None = None\n)", r"\1    rule: str = 'soft'\n    gain: Matrix = NOTHING\n")
     edit(kernel / "schema.py", '"q k v o"', '"q k v o", later="rule"')
     edit(transformers, r"(    embed: Matrix\n)(    layers: .*\n)(    unembed: Matrix\n)", r"\3\2\1")
     edit(transformers, r"\bLayer\b", "Stage")

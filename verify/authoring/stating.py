@@ -8,7 +8,8 @@ from ..kernel.language.iterators import listed
 from ..kernel.language.matrices import Block, Matrix
 from ..kernel.language.terms import Formula, Function, Term, Value, formula, term
 from ..kernel.statements.feedforward import Application, ReluNet, Unit
-from ..kernel.statements.runs import Coordinate, Decodes, Equals, Equation, Run
+from ..kernel.statements.runs import Decodes, Run
+from ..kernel.statements.sites import Coordinate, Equals, Equation
 from ..kernel.statements.statement import Exists, Holds, Statement
 from .chains import shallow
 from .everywhere import as_conclusion, check_no_everywhere

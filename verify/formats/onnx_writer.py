@@ -1,4 +1,4 @@
-"""A transformer or a feed-forward net as an ONNX graph in float32, by one more back end of its forward pass."""
+"""A transformer or a feed-forward net as an ONNX graph in float32, by one more back end of the vector graph."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -12,11 +12,11 @@ from ..kernel import limits
 from ..kernel.arithmetic.reals import Scalar
 from ..kernel.errors import Malformed
 from ..kernel.exhaustive.models import Model
-from ..kernel.language.matrices import LENGTH, POSITION, Block, Matrix, unique
-from ..kernel.language.terms import Term, variables
-from ..kernel.networks.instances import BIAS, Instance, Rows, Sparse
-from ..kernel.networks.transformers import forward
-from ..kernel.statements.feedforward import Application, ReluNet
+from ..kernel.language.matrices import LENGTH, Block, Matrix, unique
+from ..kernel.language.terms import variables
+from ..kernel.networks.graph import Add, Affine, Attend, Backend, Embed, Map, Operation, Results
+from ..kernel.networks.instances import Instance, Sparse
+from ..kernel.statements.feedforward import ReluNet, relu_graph
 
 FORMAT = "weightproof-onnx/1"
 OPSET, IR_VERSION = 18, 8  # old enough for the runtimes in common use
@@ -29,7 +29,7 @@ class Tensor(NamedTuple):
     blocks: tuple[Block, ...]
 
 
-class Graph:
+class Graph(Backend[Tensor]):
     """Each operation adds nodes. `exact` stays true while float32 holds every weight."""
 
     def __init__(self, instance: Instance, max_len: int = 1) -> None:
@@ -119,7 +119,8 @@ class Graph:
             name = self.node("padded", "Pad", name, self.integers([0, 1]), "", self.integers([-1]))
         return self.node("arranged", "Gather", name, self.integers(columns), axis=-1)
 
-    def embed(self, site: str, tokens: Matrix, position: Matrix) -> Tensor:
+    def embed(self, op: Embed, results: Results[Tensor]) -> Tensor:
+        site, tokens, position = op.site, op.tokens, op.position
         blocks, vocabulary = unique([*tokens.targets, *position.targets]), list(filter(None, tokens.sources))
         x = self.node(site, "Gather", self.weights(f"{site}/w", tokens, vocabulary, blocks), "tokens")
         return Tensor(self.node(site, "Add", x, self.offsets(position, blocks)) if position.terms else x, blocks)
@@ -130,14 +131,15 @@ class Graph:
         lengths = range(1 if by_length else self.max_len, self.max_len + 1)
         table, column = self.zeros(len(lengths), self.max_len, self.width(blocks)), self.coordinates(blocks)
         for page, n in zip(table, lengths, strict=True):
-            rows = [Rows(self.instance, position, {POSITION.key: p, LENGTH.key: n}, False)[BIAS] for p in range(n)]
+            rows = [self.instance.position_term(position, p, n) for p in range(n)]
             self.filled(page, [{column[c]: value for c, value in row.items()} for row in rows])
         name = self.constant("position/w", table if by_length else table[0])
         if by_length:
             name = self.node("position", "Gather", name, self.node("last", "Sub", self.length, self.integers(1)))
         return self.node("position", "Gather", name, self.places)
 
-    def affine(self, site: str, x: Tensor, matrix: Matrix) -> Tensor:
+    def affine(self, op: Affine, results: Results[Tensor]) -> Tensor:
+        site, x, matrix = op.site, results[op.x], op.matrix
         sources, targets = tuple(filter(None, matrix.sources)), matrix.targets
         if not targets:
             return Tensor(x.name, ())
@@ -148,20 +150,22 @@ class Graph:
             y = self.node(site, "Add", y, self.constant(f"{site}/b", bias[0]))
         return Tensor(y, targets)
 
-    def rectify(self, site: str, x: Tensor, matrix: Matrix) -> Tensor:
-        y = self.affine(site, x, matrix)
-        return Tensor(self.node(site, "Relu", y.name), y.blocks) if y.blocks else y
+    def map(self, op: Map, results: Results[Tensor]) -> Tensor:
+        x = results[op.rectified()]
+        return Tensor(self.node(op.site, "Relu", x.name), x.blocks) if x.blocks else x
 
-    def add(self, site: str, parts: Sequence[Tensor]) -> Tensor:
+    def add(self, op: Add, results: Results[Tensor]) -> Tensor:
+        parts = [results[part] for part in op.parts]
         blocks = unique(block for part in parts for block in part.blocks)
         names = [self.arranged(part, blocks) for part in parts if part.blocks]
-        return Tensor(self.node(site, "Sum", *names), blocks) if names[1:] else parts[0]
+        return Tensor(self.node(op.site, "Sum", *names), blocks) if names[1:] else parts[0]
 
-    def attend(self, site: str, q: Tensor, k: Tensor, v: Tensor, scale: Term, causal: bool) -> Tensor:
+    def attend(self, op: Attend, results: Results[Tensor]) -> Tensor:
+        site, q, k, v = op.site, results[op.q], results[op.k], results[op.v]
         keys = self.node(site, "Transpose", self.arranged(k, q.blocks), perm=[0, 2, 1])
-        factor, _ = self.instance.evaluator.reals.bounds(self.instance.evaluator.value(scale))
+        factor, _ = self.instance.evaluator.reals.bounds(self.instance.evaluator.value(op.scale))
         scores = self.node(site, "Mul", self.node(site, "MatMul", q.name, keys), self.number("scale", float(factor)))
-        if causal:
+        if op.causal:
             queries = self.node("mask", "Unsqueeze", self.places, self.integers([1]))
             seen = self.node("mask", "LessOrEqual", self.places, queries)
             scores = self.node(site, "Where", seen, scores, self.number("masked", -float("inf")))
@@ -194,21 +198,14 @@ class Graph:
 def transformer_file(model: Model) -> tuple[bytes, bool]:
     """From `tokens` to `logits`. It gives the file, and whether its weights are exact."""
     graph = Graph(model.instance(limits.Work()), len(model.prefix) + model.max_len)
-    logits = forward(model.checked, graph)["logits"]
+    logits = graph.run(model.checked.graph)["logits"]
     about = {"tokens": model.tokens, "outputs": model.outputs, "bos_id": model.bos}
     about |= {"positions": graph.max_len if model.net.position.terms else None}
     return graph.file(("tokens", "INT64", ["batch", "length"]), "logits", logits, about), graph.exact
 
 
-class Fed(Graph):
-    """The vector that the net is applied to is the graph's input."""
-
-    def affine(self, site: str, x: Tensor, matrix: Matrix) -> Tensor:
-        return x if site == "input" else super().affine(site, x, matrix)
-
-
 def relu_net_file(net: ReluNet, instance: Instance) -> tuple[bytes, bool]:
     """From `inputs` to `outputs`."""
-    graph = Fed(instance)
-    y = Application(net, Matrix()).forward(graph, Tensor("inputs", tuple(net.inputs)))["output"]
+    graph, x = Graph(instance), Operation("inputs")
+    y = graph.run(relu_graph(net, x), {x: Tensor("inputs", tuple(net.inputs))})["output"]
     return graph.file(("inputs", "FLOAT", ["batch", graph.width(net.inputs)]), "outputs", y, {}), graph.exact

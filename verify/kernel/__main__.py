@@ -26,9 +26,8 @@ def report(path: Path) -> int:
         print(f"UNKNOWN  {certificate.claim}  {path}: {error}")
         return BAD_INPUT if isinstance(error, Malformed) else UNDECIDED
     lines = [*statement, f"Fingerprint: {fingerprint(certificate.statement)}"]
-    if isinstance(certificate.evidence, Witness) and judgement.finding:
+    if isinstance(certificate.evidence, Witness):
         lines += [f"Witness: {meaning(value)}." for value in certificate.evidence.values]
-        lines.append(f"Replay: {judgement.finding.text}.")
     print(f"{judgement.verdict.upper():8} {certificate.claim}", *lines, sep="\n  ")
     return 0
 

@@ -76,7 +76,8 @@ class Abridged(Node):
 @dataclass(frozen=True)
 class Judgement:
     verdict: Literal["proved", "refuted"]
-    finding: Finding | None  # the replay of a witness
+    finding: Finding | None = None  # the replay of a witness
+    world: World | None = None  # the witness, with all that its replay worked out
 
 
 def check_claim_id(text: str) -> None:
@@ -90,11 +91,11 @@ def check(certificate: Certificate) -> Judgement:
     with bounded(), limits.timed():
         if isinstance(evidence, Proof):
             check_proof(statement, evidence, work)
-            return Judgement("proved" if statement.universal else "refuted", None)
-        finding = statement.replay(world_at(statement, evidence.values, work))
+            return Judgement("proved" if statement.universal else "refuted")
+        finding = statement.replay(world := world_at(statement, evidence.values, work))
     if finding is None:
         raise Rejected("the witness does not settle the statement: its replay finds nothing wrong")
-    return Judgement("refuted" if statement.universal else "proved", finding)
+    return Judgement("refuted" if statement.universal else "proved", finding, world)
 
 
 def check_proof(statement: Statement, proof: Proof, work: limits.Work) -> None:

@@ -1,15 +1,11 @@
 """Terms, domains and weights in words. What is printed here is all that a reader of a verdict sees."""
 
 from collections.abc import Iterable
-from decimal import Context
-from typing import cast
 
 from . import limits
-from .arithmetic.reals import Exact, Real, Scalar, rational
-from .arithmetic.surds import Sum
 from .language.functions import Defined, Forall, Given, Unknown
 from .language.matrices import Block, Matrix, Part
-from .language.terms import EXP, INV, Add, And, AtMost, Call, Equal, Expr, If, Multiply, Not, Number, Var
+from .language.terms import INV, Add, And, AtMost, Call, Equal, Expr, If, Multiply, Not, Number, Var
 
 CHOICE, EITHER, BOTH, COMPARISON, SUM, PRODUCT, ATOM = range(7)  # how tightly each form binds
 
@@ -126,29 +122,3 @@ def weights(matrix: Matrix, indent: str = "  ") -> list[str]:
         if len(lines) > limits.PRINTED_NODES:
             return [*lines[: limits.PRINTED_NODES], f"{indent}<too long to print>"]
     return lines
-
-
-def number(value: Scalar) -> str:
-    """Exact if the value is, and otherwise its first digits."""
-    if (exact := rational(value)) is not None:
-        short = max(abs(exact.numerator), exact.denominator).bit_length() < 3 * limits.DIGITS
-        return str(exact) if short else f"about {Context(prec=12).divide(exact.numerator, exact.denominator)}"
-    if not isinstance(value, Exact):
-        return approximately(cast("Real", value))
-    bottom = "".join(f"/({surd_sum(factor)})" * power for factor, power in sorted(value.bottom, key=str))
-    return (f"({surd_sum(value.top)})" if bottom and len(value.top) > 1 else surd_sum(value.top)) + bottom
-
-
-def approximately(value: Real) -> str:
-    low, high = (Context(prec=12).plus(end) for end in value.interval)
-    return f"about {low}" if low == high else f"between about {low} and {high}"
-
-
-def surd_sum(terms: Sum) -> str:
-    texts = []
-    for (exponent, root), coefficient in sorted(terms, reverse=True):
-        power = surd_sum(frozenset((((), r), c) for r, c in exponent))
-        factors = [f"sqrt({root})"] * (root != 1) + ["e" if power == "1" else f"{EXP}({power})"] * bool(exponent)
-        factors = [str(abs(coefficient))] * (abs(coefficient) != 1 or not factors) + factors
-        texts.append("-" * (coefficient < 0) + "*".join(factors))
-    return " + ".join(texts).replace(" + -", " - ")

@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from itertools import islice
 
-from ..kernel.arithmetic.reals import Scalar, compare
-from ..kernel.errors import Malformed, Undecided
+from ..kernel.errors import Malformed
 from ..kernel.language.functions import Index
-from ..kernel.language.matrices import LENGTH, POSITION, Block, Matrix, check_reads
+from ..kernel.language.matrices import Block, Matrix, check_reads
 from ..kernel.language.nodes import walk
-from ..kernel.language.terms import Term
 from ..kernel.looped.nets import CHANNELS, Trace, read_out
-from ..kernel.networks.instances import BIAS, Instance, Rows, Sparse
+from ..kernel.networks.graph import Add, Affine, Operation, Results
+from ..kernel.networks.instances import Instance, Sparse
 from ..kernel.networks.sparse import Lazy, Word
-from ..kernel.networks.transformers import NOTHING, Layer, apply_layer
+from ..kernel.networks.transformers import NOTHING, Layer, layer_graph
 from .instances import Setting, world_of
 
 
@@ -64,13 +62,14 @@ class LoopedTransformer:
 
     def iterate(self, instance: Instance) -> Iterator[list[dict[int, int]]]:
         backend, everywhere = Quantised(instance, self.rows, self.clip), range(self.rows)
-        at = [{POSITION.key: p, LENGTH.key: self.rows} for p in everywhere]
-        position = Lazy(lambda p: Rows(instance, self.position, at[p], rounded=False)[BIAS])
+        state, position = Operation("state"), Operation("position")
+        x = Add("input", (state, position))
+        graph = [x, *layer_graph("output", self.layer, x, self.causal)]
+        offsets = Lazy(lambda p: instance.position_term(self.position, p, self.rows))
         rows: list[dict[int, int]] = [{} for _ in everywhere]
         while True:
-            x = backend.add("input", [Lazy([Sparse(row) for row in rows].__getitem__), position])
-            output = apply_layer("layer", self.layer, x, self.causal, backend)["layer"]
-            rows = [backend.quantise(output[p]) for p in everywhere]
+            output = backend.run(graph, {state: Lazy([Sparse(row) for row in rows].__getitem__), position: offsets})
+            rows = [backend.quantise(output["output"][p]) for p in everywhere]
             yield rows
 
 
@@ -81,25 +80,10 @@ class Quantised(Word):
         super().__init__(instance, range(rows))
         self.clip = clip
 
-    def nearest(self, value: Scalar) -> int:
-        low, high = map(round, self.reals.bounds(value))
-        if low != high:
-            if compare(value, self.reals.of(middle := Fraction(low + high, 2))) != 0:
-                raise Undecided("an activation is too close to halfway between two integers to round")
-            low = round(middle)
-        return max(-self.clip, min(self.clip, low))
-
     def quantise(self, x: Sparse) -> dict[int, int]:
-        return {coordinate: nearest for coordinate, value in x.items() if (nearest := self.nearest(value))}
+        rounded = {coordinate: int(self.reals.round(value, round)) for coordinate, value in x.items()}
+        return {coordinate: max(-self.clip, min(self.clip, value)) for coordinate, value in rounded.items() if value}
 
-    def quantised(self, x: Lazy) -> Lazy:
-        return Lazy(lambda p: Sparse(self.quantise(x[p])))
-
-    def rectify(self, site: str, x: Lazy, matrix: Matrix) -> Lazy:
-        return self.quantised(super().rectify(site, x, matrix))
-
-    def add(self, site: str, parts: Sequence[Lazy]) -> Lazy:
-        return self.quantised(super().add(site, parts))
-
-    def attend(self, site: str, q: Lazy, k: Lazy, v: Lazy, scale: Term, causal: bool) -> Lazy:
-        return self.quantised(super().attend(site, q, k, v, scale, causal))
+    def apply(self, op: Operation, results: Results[Lazy]) -> Lazy:
+        x = super().apply(op, results)
+        return x if isinstance(op, Affine) else Lazy(lambda p: Sparse(self.quantise(x[p])))

@@ -6,7 +6,6 @@ from contextlib import suppress
 from math import prod
 from typing import Any
 
-from ..kernel import words
 from ..kernel.arithmetic import surds
 from ..kernel.arithmetic.evaluation import Evaluator, Values
 from ..kernel.arithmetic.reals import Exact, Scalar, rational
@@ -32,6 +31,7 @@ from ..kernel.language.terms import (
     multiply,
     term,
 )
+from ..support import numerals
 
 EULER = Var("e", "real")
 FALSE = Not(TRUE)
@@ -118,7 +118,7 @@ def as_term(value: Scalar | Symbolic) -> Term:
     if (number := rational(value)) is not None:
         return term(number)
     if not isinstance(value, Exact):
-        return Symbol(("builtin", words.number(value)), (), "real")()
+        return Symbol(("builtin", numerals.number(value)), (), "real")()
     top, divisors = value.top, []
     for factor, power in sorted(value.bottom, key=str):
         # The kernel keeps e / (e - 1) as 1 / (1 - 1/e). People clear the negative powers.

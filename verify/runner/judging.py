@@ -13,7 +13,7 @@ from ..kernel.certificates import Certificate, Judgement, Witness, bounded, chec
 from ..kernel.errors import Malformed, Refusal
 from ..kernel.language.functions import Given, Index
 from ..kernel.limits import timed
-from ..kernel.statements.statement import Finding
+from .findings import Explanation, explain
 from .results import Result
 
 LARGEST_LISTED = 100_000  # cells of a table that a witness spells out as nested lists
@@ -27,10 +27,12 @@ def judge(certificate: Certificate) -> Outcome:
 
 def outcome_of(certificate: Certificate, judgement: Judgement) -> Outcome:
     scope = certificate.statement.scope
-    if not isinstance(certificate.evidence, Witness) or judgement.finding is None:
+    if not isinstance(certificate.evidence, Witness) or judgement.finding is None or judgement.world is None:
         negated = "the kernel checked a proof that no such point exists" if judgement.verdict == "refuted" else ""
         return Outcome(judgement.verdict, scope, ("kernel",), negated)
-    values, finding = certificate.evidence.values, judgement.finding
+    values = certificate.evidence.values
+    with timed():
+        finding = explain(certificate.statement, judgement.world, judgement.finding)
     return Outcome(judgement.verdict, scope, ("kernel",), replay_in_words(values, finding), witness(values, finding))
 
 
@@ -65,7 +67,7 @@ def plain(table: Given) -> Any:
     return {"shape": list(table.shape), "cells": cells, "elsewhere": str(table.default)}
 
 
-def witness(values: Sequence[Given], finding: Finding) -> dict[str, Any]:
+def witness(values: Sequence[Given], finding: Explanation) -> dict[str, Any]:
     parameters = {value.name: plain(value) for value in values if value.role == "parameter"}
     inputs = {value.name: plain(value) for value in values if value.role == "input"}
     words = [value for value in inputs.values() if isinstance(value, list)]
@@ -92,7 +94,7 @@ def value_in_words(table: Given) -> str:
     )
 
 
-def replay_in_words(values: Sequence[Given], finding: Finding) -> str:
+def replay_in_words(values: Sequence[Given], finding: Explanation) -> str:
     point = ", ".join(map(value_in_words, values))
     return f"{point}: {finding.text}" if point else finding.text
 

@@ -1,38 +1,23 @@
 """The exact value of a term, and the truth of a formula, once every function in it is known."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from math import prod
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .. import limits
 from ..errors import Malformed
+from ..language import terms
 from ..language.functions import RELU, Defined, Forall, Given
-from ..language.terms import (
-    EXP,
-    INV,
-    SQRT,
-    TRUE,
-    Add,
-    And,
-    AtMost,
-    Call,
-    Equal,
-    Expr,
-    Formula,
-    Function,
-    If,
-    Multiply,
-    Not,
-    Number,
-    Symbol,
-    Term,
-    Var,
-)
-from .reals import Reals, Scalar, compare
+from ..language.terms import EXP, INV, SQRT, TRUE, Expr, Formula, Function, Rational, Symbol, Term
 
-Values: TypeAlias = Mapping[str, Scalar]  # of variables, by key
+if TYPE_CHECKING:
+    from .reals import Reals, Scalar
+
+Values: TypeAlias = Mapping[str, "Scalar"]  # of variables, by key
 Routine: TypeAlias = Callable[[Values], Any]
 
 
@@ -40,14 +25,19 @@ class Evaluator:
     """Turns each expression into a closure once, because the same one is evaluated at many points."""
 
     def __init__(self, functions: Mapping[Symbol, Function], work: limits.Work) -> None:
-        self.functions, self.work, self.reals = functions, work, Reals(work)
+        self.functions, self.work = functions, work
         self.routines: dict[Expr, tuple[Routine, int]] = {}
-        self.callables: dict[Symbol, Callable[..., Scalar]] = {
-            INV: self.reals.inverse,
-            SQRT: self.reals.sqrt,
-            EXP: self.reals.exp,
-            RELU.symbol: self.reals.relu,
-        }
+        self.callables: dict[Symbol, Callable[..., Scalar]] = {}
+
+    @cached_property
+    def reals(self) -> Reals:
+        """Loaded when it is first needed, so that a check in whole numbers does not rest on it."""
+        from .reals import Reals
+
+        return Reals(self.work)
+
+    def number(self, value: Rational) -> Scalar:
+        return value if isinstance(value, int) else self.reals.of(value)
 
     def value(self, term: Term, values: Values | None = None) -> Scalar:
         result: Scalar = self.run(term, values or {})
@@ -87,31 +77,34 @@ class Evaluator:
 
     def closure(self, expr: Expr, parts: list[Routine]) -> Routine:
         match expr, parts:
-            case Number(value), _:
-                number = self.reals.of(value)
+            case terms.Number(value), _:
+                number = self.number(value)
                 return lambda _: number
-            case Var(key=key), _:
+            case terms.Var(key=key), _:
                 return lambda values: values[key]
-            case Add(), _:
+            case terms.Add(), _:
                 return lambda values: sum([part(values) for part in parts])
-            case Multiply(), _:
+            case terms.Multiply(), _:
                 return lambda values: self.product([part(values) for part in parts])
-            case If(), [test, yes, no]:
+            case terms.If(), [test, yes, no]:
                 return lambda values: yes(values) if test(values) else no(values)
-            case Call(function), _:
+            case terms.Call(function), _:
                 call = self.callable(function.symbol)
                 return lambda values: call(*[part(values) for part in parts])
-            case AtMost(), [left, right]:
-                return lambda values: compare(left(values), right(values)) <= 0
-            case Equal(), [left, right]:
-                return lambda values: compare(left(values), right(values)) == 0
-            case And(), _:
+            case terms.AtMost(), [left, right]:
+                return lambda values: left(values) <= right(values)
+            case terms.Equal(), [left, right]:
+                return lambda values: (x := left(values)) <= right(values) <= x
+            case terms.And(), _:
                 return lambda values: all(part(values) for part in parts)
-            case Not(), [inner]:
+            case terms.Not(), [inner]:
                 return lambda values: not inner(values)
         raise Malformed(f"expected a term or a formula, found {type(expr).__name__}")
 
     def callable(self, symbol: Symbol) -> Callable[..., Scalar]:
+        if symbol in (INV, SQRT, EXP, RELU.symbol):
+            reals = self.reals
+            return {INV: reals.inverse, SQRT: reals.sqrt, EXP: reals.exp, RELU.symbol: reals.relu}[symbol]
         if symbol not in self.callables:
             self.callables[symbol] = cache(lambda *args: self.apply(symbol, args))
         return self.callables[symbol]
@@ -124,7 +117,7 @@ class Evaluator:
             case Given() as given:
                 if not given.has(args):
                     raise Malformed(f"{symbol} has no cell {args}")
-                return self.reals.of(given.table.get(args, given.default))  # type: ignore[arg-type]
+                return self.number(given.table.get(args, given.default))  # type: ignore[arg-type]
             case Defined(params=params, body=body, domain=domain):
                 values = {param.key: arg for param, arg in zip(params, args, strict=True)}
                 if domain is not TRUE and not self.holds(domain, values):

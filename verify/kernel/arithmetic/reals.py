@@ -6,6 +6,7 @@ A network meets the same few numbers again and again, so each is made once and r
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache, cached_property, reduce
@@ -25,7 +26,7 @@ DIGITS = 80  # of an interval that stands in for an exact number
 
 
 class Real:
-    """Arithmetic that is the same for exact numbers and for intervals."""
+    """Arithmetic and order that are the same for exact numbers and for intervals. `==` is identity, not equality."""
 
     def __init__(self, reals: Reals) -> None:
         self.reals = reals
@@ -57,6 +58,18 @@ class Real:
         return result
 
     __radd__, __rmul__ = __add__, __mul__
+
+    def __le__(self, other: Scalar) -> bool:
+        return compare(self, other) <= 0
+
+    def __ge__(self, other: Scalar) -> bool:
+        return compare(self, other) >= 0
+
+    def __lt__(self, other: Scalar) -> bool:
+        return compare(self, other) < 0
+
+    def __gt__(self, other: Scalar) -> bool:
+        return compare(self, other) > 0
 
 
 class Exact(Real):
@@ -195,6 +208,15 @@ class Reals:
             low, high = value.interval
             return self.enclosed(Interval(max(low, Decimal(0)), high)) if high > 0 else 0
         return value if sign(value) > 0 else 0
+
+    def round(self, value: Scalar, nearest: Callable[[Rational], Rational]) -> Rational:
+        """Extends to real numbers a rounding of the rationals that never decreases."""
+        low, high = map(nearest, self.bounds(value))
+        if low == high:
+            return low
+        if compare(value, self.of(middle := Fraction(low + high, 2))) != 0:
+            raise Undecided("a number is too close to halfway between two others to round")
+        return nearest(middle)
 
     def bounds(self, value: Scalar) -> tuple[Rational, Rational]:
         """Two rationals, close together, between which the value lies."""

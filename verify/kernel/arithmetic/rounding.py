@@ -5,7 +5,6 @@ from fractions import Fraction
 from ..errors import Malformed, Undecided
 from ..language.nodes import Node, frozen
 from ..language.terms import Rational, simplest
-from .reals import Reals, Scalar, compare
 
 
 @frozen
@@ -30,15 +29,6 @@ class FloatFormat(Node):
         if abs(result) > self.largest:
             raise Undecided(f"a number overflows the floating-point format, whose largest is {self.largest}")
         return simplest(result)
-
-    def round(self, value: Scalar, reals: Reals) -> Scalar:
-        low, high = map(self.nearest, reals.bounds(value))
-        if low != high:
-            middle = Fraction(low + high, 2)
-            if compare(value, reals.of(middle)) != 0:
-                raise Undecided("a number is too close to halfway between two floating-point numbers to round")
-            low = self.nearest(middle)
-        return reals.of(low)
 
     def __str__(self) -> str:
         return (

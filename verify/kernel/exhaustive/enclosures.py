@@ -12,9 +12,9 @@ from functools import cache, partial, reduce
 from itertools import chain
 from typing import Any, TypeAlias
 
-from ..language.matrices import LENGTH, POSITION, Matrix
-from ..language.terms import Term
-from ..networks.instances import BIAS, Instance, Rows
+from ..language.matrices import Matrix
+from ..networks.graph import Add, Affine, Attend, Backend, Embed, Map, Results
+from ..networks.instances import BIAS, Instance
 from .boxes import ORIGIN, TOTAL, Box, Boxes, Columns, Ends, ends
 from .diagrams import Diagram, Forest, Merge
 
@@ -144,46 +144,49 @@ def only(present: bool, source: Source) -> Source:
     return source if present else None
 
 
-class Words:
+class Words(Backend[Stream]):
     """Runs every word whose token at position p is one of `choices[p]`. The diagrams read the number of that choice."""
 
     def __init__(self, enclosures: Enclosures, choices: Sequence[Sequence[int]], start: int) -> None:
         self.enclosures, self.forest, self.choices, self.start = enclosures, enclosures.forest, choices, start
 
-    def embed(self, site: str, tokens: Matrix, position: Matrix) -> Stream:
-        instance, boxes, (vocabulary,) = self.enclosures.instance, self.enclosures.boxes, filter(None, tokens.sources)
+    def embed(self, op: Embed, results: Results[Stream]) -> Stream:
+        instance, boxes = self.enclosures.instance, self.enclosures.boxes
+        (vocabulary,) = filter(None, op.tokens.sources)
 
         def at(p: int) -> list[Addends]:
-            offset = Rows(instance, position, {POSITION.key: p, LENGTH.key: len(self.choices)}, rounded=False)[BIAS]
-            rows = [boxes.row(tokens, None, instance.coordinate(vocabulary, [token])) for token in self.choices[p]]
-            here = self.forest.constant(boxes.around(offset))
+            here = self.forest.constant(boxes.around(instance.position_term(op.position, p, len(self.choices))))
+            rows = [boxes.row(op.tokens, None, instance.coordinate(vocabulary, [token])) for token in self.choices[p]]
             return [(self.forest.constant(row), here) for row in rows]
 
         return cache(at)
 
-    def affine(self, site: str, x: Stream, matrix: Matrix) -> Stream:
-        # The output of a feed-forward block is where a compiled model's values come together again.
-        merge, reads = site.endswith("feed-forward"), partial(self.enclosures.reads, matrix, None)
-        return cache(lambda p: [self.enclosures.affine(matrix, merge, reads(case)) for case in x(p)])
+    def affine(self, op: Affine, results: Results[Stream]) -> Stream:
+        # After a ReLU is where a compiled model's values come together again.
+        x, merge, reads = results[op.x], isinstance(op.x, Map), partial(self.enclosures.reads, op.matrix, None)
+        return cache(lambda p: [self.enclosures.affine(op.matrix, merge, reads(case)) for case in x(p)])
 
-    def rectify(self, site: str, x: Stream, matrix: Matrix) -> Stream:
-        reads = partial(self.enclosures.reads, matrix, None)
-        return cache(lambda p: [self.enclosures.rectify(matrix, reads(case)) for case in x(p)])
+    def map(self, op: Map, results: Results[Stream]) -> Stream:
+        before = op.rectified()
+        x, reads = results[before.x], partial(self.enclosures.reads, before.matrix, None)
+        return cache(lambda p: [self.enclosures.rectify(before.matrix, reads(case)) for case in x(p)])
 
-    def add(self, site: str, parts: Sequence[Stream]) -> Stream:
+    def add(self, op: Add, results: Results[Stream]) -> Stream:
+        parts = [results[part] for part in op.parts]
         return cache(lambda p: [sum(case, ()) for case in zip(*[part(p) for part in parts], strict=True)])
 
-    def attend(self, site: str, q: Stream, k: Stream, v: Stream, scale: Term, causal: bool) -> Stream:
+    def attend(self, op: Attend, results: Results[Stream]) -> Stream:
         enclosures, total, positions = self.enclosures, self.enclosures.total, range(len(self.choices))
+        q, k, v = results[op.q], results[op.k], results[op.v]
         if not any(map(any, map(v, positions))):
             return lambda p: [()] * len(self.choices[p])
-        factor = enclosures.boxes.enclose(enclosures.instance.evaluator.value(scale))
+        factor = enclosures.boxes.enclose(enclosures.instance.evaluator.value(op.scale))
         pairs = [zip(map(total, k(u)), map(total, v(u)), strict=True) for u in positions]
         groups = self.groups([[self.forest.apply(pair, *case) for case in at] for at in pairs])
 
         def at(p: int) -> list[Addends]:
             self.forest.work.spend(100 * len(q(p)) + 10 * len(positions))
-            seen = [[source for u, source in group if u <= p or not causal] for group in groups]
+            seen = [[source for u, source in group if u <= p or not op.causal] for group in groups]
             sources = tuple(tuple(group) for group in seen if group)
             means = {x: enclosures.attend(factor, total(x), sources) for x in dict.fromkeys(q(p))}
             return [means[x] for x in q(p)]

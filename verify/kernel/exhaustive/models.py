@@ -6,16 +6,16 @@ from fractions import Fraction
 from functools import cached_property, partial
 from typing import TypeAlias, TypeVar
 
-from .. import codec, limits, words
-from ..arithmetic.reals import Reals, Scalar, compare
+from .. import codec, limits, names, words
+from ..arithmetic.reals import Reals, Scalar
 from ..errors import Malformed, Rejected, Undecided
 from ..language.functions import Given, Unknown
-from ..language.matrices import LENGTH, POSITION
 from ..language.nodes import walk
 from ..language.terms import Function, Rational, Symbol
-from ..networks.instances import BIAS, Instance, Rows
+from ..networks.argmax import rivals
+from ..networks.instances import Instance
 from ..networks.sparse import Word
-from ..networks.transformers import Transformer, forward
+from ..networks.transformers import Transformer
 from ..statements.statement import called_functions
 from ..statements.worlds import World
 from .specs import Spec
@@ -60,7 +60,7 @@ def fixed_instance(functions: Mapping[Symbol, Function], values: Sequence[Given]
             raise Malformed(f"the weights of a model must be fixed, but these depend on the unknown {unknown.name}")
     try:
         world = World(functions, values, work)
-        world.check({f"domain of {unknown.name}": unknown.domain for unknown in unknowns})
+        world.check({names.domain(unknown.name): unknown.domain for unknown in unknowns})
     except Rejected as error:
         raise Malformed(f"the values do not fit the model's unknowns: {error}") from error
     return world.instance()
@@ -100,7 +100,7 @@ class Model:
             raise Malformed(f"the embedding has {rows} rows, but there are {len(self.tokens)} tokens")
         last = len(self.prefix) + self.max_len - 1
         try:
-            Rows(instance, self.checked.position, {POSITION.key: last, LENGTH.key: last + 1}, rounded=False)[BIAS]
+            instance.position_term(self.checked.position, last, last + 1)
         except Malformed as error:
             raise Malformed(f"the position term does not reach inputs of length {self.max_len}: {error}") from error
         if self.outputs is not None:
@@ -212,7 +212,7 @@ class Behaviour:
         reals, coordinates = instance.evaluator.reals, model.logits(instance)
         backend = Word(instance, [*model.prefix, *(model.rows[t] for t in word)])
         backend.reals = reals if exact else Enclosing(work)
-        logits = forward(model.checked, backend)["logits"]
+        logits = backend.run(model.checked.graph)[names.LOGITS]
 
         def at(position: int) -> Failure | None:
             if (value := wanted[position]) is None:
@@ -222,13 +222,14 @@ class Behaviour:
             right = self.number_of(value)
             failure = partial(Failure, tuple(model.vocab[t] for t in word), position, value, rounded)
             if model.outputs is not None:
-                for rival in sorted(set(range(len(found))) - {right}, key=lambda number: (-rounded[number], number)):
-                    if (lead := 1 if right is None else compare(found[rival], found[right])) >= 0:
-                        return failure(rival, tie=lead == 0)
-                return None
+                order = sorted(range(len(found)), key=lambda number: -rounded[number])
+                if right is None:
+                    return failure(order[0], tie=False)
+                rival = next(rivals(found, right, order), None)
+                return None if rival is None else failure(rival, tie=found[rival] <= found[right])
             if isinstance(value, int | Fraction):
                 least, most = reals.of(value - self.margin), reals.of(value + self.margin)
-                if compare(least, found[0]) <= 0 <= compare(most, found[0]):
+                if least <= found[0] <= most:
                     return None
             return failure(None, tie=False)
 

@@ -14,10 +14,9 @@ from functools import cache, cached_property, partial
 from itertools import cycle, groupby, islice
 from typing import Any, Literal, TypeAlias
 
-from .. import limits
+from .. import limits, names
 from ..certificates import bounded
 from ..errors import Malformed, Rejected, Undecided
-from ..networks.transformers import forward
 from .boxes import Box, TooWide, ends
 from .diagrams import Diagram, Forest, Numbers, Subset, TooLarge
 from .enclosures import Enclosures, Words
@@ -136,7 +135,7 @@ class Inputs:
             return [], []
         model, enclosures = self.judge.claim.model, self.judge.enclosures(rung)
         rows = [[row] for row in model.prefix] + [[model.rows[t] for t in choice] for choice in self.choices]
-        logits = forward(model.checked, Words(enclosures, rows, len(model.prefix)))["logits"]
+        logits = Words(enclosures, rows, len(model.prefix)).run(model.checked.graph)[names.LOGITS]
         mark, marks = self.judge.marker(enclosures.boxes.one), []
         for p, wanted in enumerate(self.wanted, len(model.prefix)):
             cases = logits(p) if any(asks(leaf) for want in wanted for leaf in want.leaves) else []

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from .. import limits, names
 from ..errors import Malformed, Undecided
-from .nodes import Node, check_name, frozen
+from .nodes import Node, check_name, frozen, walk
 from .terms import (
     TRUE,
     And,
@@ -162,6 +162,11 @@ class Defined(Function):
 
 class Observed(Function):
     """An activation of a network. Weights and assumptions may not mention one; see `worlds.Activation`."""
+
+
+def check_unobserved(what: str, *roots: Node) -> None:
+    if any(isinstance(node, Observed) for node in walk(*roots)):
+        raise Malformed(f"{what} may not depend on an activation")
 
 
 def check_distinct(variables: Sequence[Var]) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import Field, dataclass, fields
 from functools import cache
-from typing import Any, ClassVar, TypeVar, dataclass_transform
+from typing import Any, ClassVar, TypeVar, cast, dataclass_transform
 
 from .. import schema
 from ..errors import Malformed
@@ -23,7 +23,7 @@ class Node:
 
     def contents(self) -> list[object]:
         """The values that a file holds: those of the fields, without later ones at the end that have their default."""
-        stored, always = layout(type(self))
+        stored, always = layout(cast("type", type(self)))
         values = [getattr(self, field.name) for field in stored]
         while len(values) > always and same(values[-1], stored[len(values) - 1].default):
             values.pop()

@@ -3,19 +3,21 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from .. import words
+from .. import names, words
 from ..arithmetic.reals import Scalar, rational
 from ..errors import Malformed, Undecided
-from ..language.functions import RELU, Observed
-from ..language.matrices import Block, Matrix, Part, check_fixed, check_reads, column_indices, width
-from ..language.nodes import Named, Node, check_name, frozen, walk
-from ..language.terms import ZERO, Rational, Symbol, Term, Var, check_closed, integers, when
+from ..language.matrices import Block, Matrix, Part, check_fixed, column_indices, unique, width
+from ..language.nodes import Named, Node, check_name, frozen
+from ..language.terms import ZERO, Rational, Symbol, Term, Var, integers, when
 from ..limits import NET_UNITS
-from ..networks.instances import BIAS, Instance, Rows
-from ..networks.logic import Entries, Logic, Vector, Vectors
+from ..networks import graph
+from ..networks.graph import RECTIFY, VALUE, Graph, Map, Operation, Results
+from ..networks.instances import Instance
+from ..networks.logic import Logic, Vector, Vectors
+from ..statements.feedforward import check_layers, check_vector, check_writes, layers_in_words
 from .nets import CHANNELS, Affine, Net, State, step
 
-TIME = Var("t")
+TIME = Var(names.TIME)
 
 
 @frozen
@@ -32,10 +34,8 @@ class LoopedNet(Node):
     def __post_init__(self) -> None:
         if not self.layers or len(set(self.state)) != len(self.state):
             raise Malformed("a looped net needs at least one layer, and a state that lists each block once")
-        for number, (layer, given) in enumerate(zip(self.layers, self.spaces, strict=False), 1):
-            check_fixed(layer, f"layer {number}")
-            check_reads(layer, given, f"layer {number}")
-        check_within(self.layers[-1], self.state, "the last layer")
+        check_layers(self.layers, self.state)
+        check_writes(self.layers[-1], "the last layer", self.state, "the state")
         if self.clip is not None:
             check_fixed(Matrix((Part(None, Block("clip", ()), self.clip),)), "the clip")
 
@@ -55,21 +55,13 @@ class LoopedNet(Node):
         return f"exact activations, clipped at {words.show(self.clip)}"
 
     def in_words(self) -> list[str]:
-        lines = [f"  state: {', '.join(block.name for block in self.state)}; {self.arithmetic()}"]
-        for number, layer in enumerate(self.layers, 1):
-            lines += [f"  layer {number}" + ", then ReLU" * (number < len(self.layers)), *words.weights(layer, "    ")]
-        return lines
-
-
-def check_within(matrix: Matrix, state: Sequence[Block], what: str) -> None:
-    for block in matrix.targets:
-        if block not in state:
-            raise Malformed(f"{what} writes the block {block.name}, which is not in the state")
+        state = ", ".join(block.name for block in self.state)
+        return [f"  state: {state}; {self.arithmetic()}", *layers_in_words(self.layers)]
 
 
 def exact(value: Scalar) -> Rational:
     if (number := rational(value)) is None:
-        raise Undecided(f"only a looped net of rational numbers can be run, and this one has {words.number(value)}")
+        raise Undecided("only a looped net of rational numbers can be run, and this one has a number that is not")
     return number
 
 
@@ -88,19 +80,31 @@ def flatten(instance: Instance, matrix: Matrix, sources: Sequence[Block], target
     return Affine(inputs, outputs, tuple(sorted(weights)), tuple((j, exact(bias[j])) for j in sorted(bias)))
 
 
+class Lowering(list[Operation]):
+    """The back end of `step` that writes one iteration down as a graph."""
+
+    def linear(self, number: int, x: Operation, layer: Matrix) -> Operation:
+        self.append(graph.Affine(names.pre_activation(names.layer(number)), x, layer))
+        return self[-1]
+
+    def clamp(self, number: int, x: Operation, clip: Term | None, rectify: bool) -> Operation:
+        value = RECTIFY if rectify else VALUE
+        clipped = value if clip is None else when(value >= clip, clip, when(value <= -clip, -clip, value))
+        self.append(Map(names.layer(number), x, clipped))
+        return self[-1]
+
+
 class Times(Vectors):
-    """The back end whose vectors are functions of the time: those of the iteration that starts from the state then."""
+    """Vectors that are functions of the time. The weights are defined first, as they are no part of the recursion."""
 
-    def linear(self, number: int, x: Vector, layer: Entries) -> Vector:
-        site, targets = f"layer {number} pre-activation", dict.fromkeys(target for _, target in layer)
-        return self.vector(site, targets, lambda block: self.image(site, x, layer, block))
+    def __init__(self, logic: Logic, name: str, iteration: Graph) -> None:
+        super().__init__(logic, name, [TIME], TIME >= 0)
+        layers = enumerate((op for op in iteration if isinstance(op, graph.Affine)), 1)
+        self.weights = {op: logic.entries((name, names.weights(names.layer(n))), op.matrix) for n, op in layers}
 
-    def clamp(self, number: int, x: Vector, clip: Term | None, rectify: bool) -> Vector:
-        def entry(block: Block) -> Term:
-            value = RELU.symbol(self.read(x, block)) if rectify else self.read(x, block)
-            return value if clip is None else when(value >= clip, clip, when(value <= -clip, -clip, value))
-
-        return self.vector(f"layer {number}", x, entry)
+    def affine(self, op: graph.Affine, results: Results[Vector]) -> Vector:
+        x, entries = results[op.x], self.weights[op]
+        return self.vector(op.site, unique(b for _, b in entries), lambda block: self.image(op.site, x, entries, block))
 
 
 @frozen
@@ -113,39 +117,35 @@ class Loop(Named):
 
     def __post_init__(self) -> None:
         check_name(self.name)
-        check_reads(self.start, (), "the start")
-        check_within(self.start, self.net.state, "the start")
-        for node in walk(self.start):
-            if isinstance(node, Part):
-                check_closed(node.entry, node.indices, "the start")
-            if isinstance(node, Observed):
-                raise Malformed("the start may not depend on an activation")
+        check_vector(self.start, "the start", self.net.state, "the state")
 
     def define(self, logic: Logic) -> Vector:
         """The state, as a function of the time and each block's indices."""
         if self not in logic.built:
-            logic.built[self] = {"state": self.definitions(logic)}
-        return logic.built[self]["state"]
+            logic.built[self] = {names.STATE: self.definitions(logic)}
+        return logic.built[self][names.STATE]
+
+    def function(self, site: str, block: Block) -> Symbol:
+        """A block of "state", or of "layer 1" and so on in the iteration that starts from it, as a function of time."""
+        return Symbol((names.MODEL, self.name, site, block.name), integers(1 + len(block.shape)), "real")
 
     def definitions(self, logic: Logic) -> Vector:
-        net, times = self.net, Times(logic, self.name, [TIME], TIME >= 0)
+        net, before, iteration = self.net, Operation(names.STATE), Lowering()
+        last = step(net.layers, net.clip, before, iteration)
         logic.require(width(net.state) >= len(CHANNELS))
         if net.clip is not None:
             logic.require_meaning(net.clip)
             logic.require(net.clip > 0)
-        start = logic.entries((self.name, "start"), self.start)
-        layers = [logic.entries((self.name, f"layer {n} weights"), layer) for n, layer in enumerate(net.layers, 1)]
-        state = {
-            b: Symbol(("model", self.name, "state", b.name), integers(1 + len(b.shape)), "real") for b in net.state
-        }
+        start = logic.entries((self.name, names.START), self.start)
+        times, state = Times(logic, self.name, iteration), {b: self.function(names.STATE, b) for b in net.state}
         first = len(logic.definitions)
-        after = step(layers, net.clip, dict(state), times)
+        after = times.run(iteration, {before: state})[last.site]
 
         def entry(block: Block) -> Term:
             later = after[block](TIME - 1, *column_indices(block)) if block in after else ZERO
             return when(TIME <= 0, start.get((None, block), ZERO), later)
 
-        times.vector("state", net.state, entry)
+        times.vector(names.STATE, net.state, entry)
         # The layers call the state at the same time, so the state must come first in their group.
         logic.definitions[first:] = logic.definitions[-len(state) :] + logic.definitions[first : -len(state)]
         logic.tie(first)
@@ -167,7 +167,7 @@ class History:
         self.net, self.work = loop.net.flatten(instance), instance.evaluator.work
         coordinates = (coordinate for block in loop.net.state for coordinate in instance.coordinates(block))
         self.unit = {coordinate: unit for unit, coordinate in enumerate(coordinates)}
-        start = Rows(instance, loop.start, {}, rounded=False)[BIAS]
+        start = instance.vector(loop.start)
         self.states: list[State] = [{self.unit[coordinate]: exact(value) for coordinate, value in start.items()}]
 
     def at(self, time: int) -> Mapping[int, Rational]:

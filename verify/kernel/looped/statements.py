@@ -154,7 +154,6 @@ class Prints(Statement):
         state, t, steps = self.loop.define(logic), TIME, self.steps
         halt, emit, bit = (state[block] for block in self.channels)
         for size in (self.rows, self.columns, steps):
-            logic.require_meaning(size)
             logic.require_integer(size)
             logic.require(size >= 0)
         inside = within([ROW, COLUMN], [self.rows, self.columns])
@@ -175,11 +174,8 @@ class Prints(Statement):
         cells = product(range(rows), range(columns))
         wanted = "".join("01"[world.holds(self.bit, {ROW.key: i, COLUMN.key: j})] for i, j in cells)
         trace = read_out(map(history(self.loop, world).at, range(1, steps + 1)))
-        if (trace.output, trace.steps) == (wanted, steps):
-            return None
-        ending = f"halted at iteration {trace.steps}" if trace.steps else "had not halted by then"
-        text = f"wanted {wanted!r} and a halt at iteration {steps}; it printed {trace.output!r} and {ending}"
-        return Finding(text, {"expected": wanted, "got": trace.output, "steps": trace.steps})
+        right = (trace.output, trace.steps) == (wanted, steps)
+        return None if right else {"expected": wanted, "got": trace.output, "steps": trace.steps}
 
     def arithmetic(self) -> str:
         return self.loop.net.arithmetic()

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from .. import limits, names, words
-from ..arithmetic.reals import Scalar, compare
+from ..arithmetic.reals import Scalar
 from ..errors import Malformed
-from ..language.functions import Observed, indices
-from ..language.nodes import check_name, frozen, walk
+from ..language.functions import check_unobserved, indices
+from ..language.nodes import check_name, frozen
 from ..language.terms import TRUE, Formula, Symbol, Term, Var, check_closed, integers, substitute, term, when, within
+from ..networks.argmax import rivals
 from ..networks.instances import Instance
 from ..networks.logic import Logic, Positions
 from ..networks.sparse import Word
-from ..networks.transformers import Transformer, forward
+from ..networks.transformers import Transformer
 from ..statements.runs import word_of
 from ..statements.worlds import Activation, World
 
@@ -23,17 +24,14 @@ def next_logits(instance: Instance, net: Transformer, window: Sequence[int]) -> 
     """The logits at the last position."""
     coordinates = instance.coordinates(net.outputs)
     instance.evaluator.work.spend(20 * (coordinates.stop - coordinates.start))
-    vector = forward(net, Word(instance, window))[names.LOGITS][len(window) - 1]
+    vector = Word(instance, window).run(net.graph)[names.LOGITS][len(window) - 1]
     return [vector.get(coordinate, 0) for coordinate in coordinates]
 
 
 def leader(logits: Sequence[Scalar]) -> int:
     """The token whose logit is strictly the largest, or NO_TOKEN."""
-    top, token = 0, 0 if logits else NO_TOKEN
-    for rival in range(1, len(logits)):
-        if (order := compare(logits[rival], logits[top])) >= 0:
-            top, token = rival, rival if order else NO_TOKEN
-    return token
+    top = max(range(len(logits)), key=logits.__getitem__, default=NO_TOKEN)
+    return top if next(rivals(logits, top), None) is None else NO_TOKEN
 
 
 @frozen
@@ -51,8 +49,7 @@ class Greedy(Activation):
         if not 1 <= self.width <= limits.WINDOW:
             raise Malformed(f"a window must have from 1 to {limits.WINDOW:,} tokens")
         check_closed(self.windows, self.window, "the test on windows")
-        if any(isinstance(node, Observed) for node in walk(self.windows)):
-            raise Malformed("the test on windows may not mention an activation")
+        check_unobserved("the test on windows", self.windows)
 
     @cached_property
     def window(self) -> tuple[Var, ...]:
@@ -68,7 +65,7 @@ class Greedy(Activation):
     def define(self, logic: Logic) -> None:
         w, j, (size,) = self.window, Var(names.COLUMN), self.net.outputs.shape
         positions = Positions(logic, self.name, term(self.width), word_of(w), w, self.requires(w))
-        logit = forward(self.net, positions)[names.LOGITS][self.net.outputs](*w, self.width - 1, j)
+        logit = positions.run(self.net.graph)[names.LOGITS][self.net.outputs](*w, self.width - 1, j)
         logic.require(size >= 1)
         # Among the tokens up to j: the largest logit, and the only token that has it.
         domain = self.requires(w) & within([j], [size])

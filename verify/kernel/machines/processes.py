@@ -236,11 +236,7 @@ class Execution(Named):
             logic.require_meaning(at(expr), t >= 0)
 
     def begin(self, world: World) -> Configuration:
-        length = world.integer(self.length, "the length of the word")
-        if length < 0:
-            raise Malformed("the length of the word is negative")
-        world.work.spend(20 * length)
-        word = [world.integer(self.token, "a token", {POSITION.key: p}) for p in range(length)]
+        word = world.word(self.length, self.token)
         start = {let.var.key: world.integer(let.value, let.var.name) for let in self.start}
         return Configuration(self.process, world, word, start)
 

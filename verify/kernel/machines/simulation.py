@@ -144,7 +144,7 @@ class Simulates(Statement):
                 wanted[head] = wanted[head][0], machine.values[STATE.key]
             while True:
                 if time >= deadline or result is not None:
-                    return Finding(f"the system does not show the machine's configuration at step {step}")
+                    return {"step": step}
                 time, result = next(steps)
                 if len(string := system.string()) == len(wanted) + 2 and self.reads(world, string[1:-1]) == wanted:
                     break
@@ -152,8 +152,7 @@ class Simulates(Statement):
             if (verdict := machine.look()) is not None:
                 while result is None and time < deadline:
                     time, result = next(steps)
-                text = f"the machine ends at step {step} with {verdict}, and the system does not"
-                return None if result == verdict else Finding(text, {"expected": verdict, "got": result})
+                return None if result == verdict else {"step": step, "expected": verdict, "got": result}
             machine.advance()
         return None
 

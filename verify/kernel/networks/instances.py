@@ -11,7 +11,7 @@ from ..arithmetic.reals import Scalar
 from ..arithmetic.rounding import FloatFormat
 from ..errors import Malformed
 from ..language.functions import Given, Index
-from ..language.matrices import Block, Matrix, Part, column_indices, row_indices
+from ..language.matrices import LENGTH, POSITION, Block, Matrix, Part, column_indices, row_indices
 from ..language.terms import Add, And, Call, Equal, Expr, If, Multiply, Number, Symbol, Term, Var
 
 Sparse: TypeAlias = dict[int, Scalar]  # by coordinate; no value is zero
@@ -117,6 +117,13 @@ class Instance:
             self.matrices[matrix] = Rows(self, matrix, {}, rounded=True)
         return self.matrices[matrix]
 
+    def vector(self, matrix: Matrix) -> Sparse:
+        """A matrix that is all bias, never rounded."""
+        return Rows(self, matrix, {}, rounded=False)[BIAS]
+
+    def position_term(self, matrix: Matrix, position: int, length: int) -> Sparse:
+        return Rows(self, matrix, {POSITION.key: position, LENGTH.key: length}, rounded=True)[BIAS]
+
     def flatten(self, matrix: Matrix, sources: Sequence[Block | None], targets: Sequence[Block]) -> list[Sparse]:
         """The rows of a matrix with its blocks laid out in the given orders. The source None is the bias."""
         column = {c: n for n, c in enumerate(c for block in targets for c in self.coordinates(block))}
@@ -139,7 +146,8 @@ class Instance:
         if self.rounding is None:
             return x
         self.evaluator.work.spend(200 * len(x))
-        return {c: rounded for c, value in x.items() if (rounded := self.rounding.round(value, self.evaluator.reals))}
+        reals, nearest = self.evaluator.reals, self.rounding.nearest
+        return {c: rounded for c, value in x.items() if (rounded := reals.of(reals.round(value, nearest)))}
 
     def cells(self, part: Part, row: Values) -> Sparse:
         """One row of a part. Only entries that are known to be zero are skipped."""

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from .. import limits, names
 from ..errors import Malformed, Undecided
-from ..language.functions import RELU, Defined, define, indices, meaningful
+from ..language.functions import Defined, define, indices, meaningful
 from ..language.matrices import LENGTH, POSITION, Block, Matrix, Part, column_indices, row_indices, unique
 from ..language.terms import (
     EXP,
@@ -25,6 +25,7 @@ from ..language.terms import (
     when,
     within,
 )
+from .graph import VALUE, Add, Affine, Attend, Backend, Embed, Map, Results
 
 Path: TypeAlias = tuple[str, ...]
 Vector: TypeAlias = Mapping[Block, Symbol]  # a block that is absent is zero
@@ -71,7 +72,8 @@ class Logic:
         self.require(implies(where, meaningful(term, self.functions)))
 
     def require_integer(self, term: Term) -> None:
-        """Sorts are checked when a definition is accepted, so a definition that nothing calls is enough."""
+        """It has a meaning, and is an integer. Sorts are checked in definitions, so one that nothing calls will do."""
+        self.require_meaning(term)
         self.integers += 1
         self.define((names.integer(self.integers),), variables(term), term, TRUE, "int")
 
@@ -113,7 +115,7 @@ def name_of(source: Block | None) -> str:
     return source.name if source else names.BIAS
 
 
-class Vectors:
+class Vectors(Backend[Vector]):
     """Vectors that depend on the `outer` variables, such as a position or a time."""
 
     def __init__(self, logic: Logic, name: str, outer: Sequence[Var], domain: Formula) -> None:
@@ -145,19 +147,23 @@ class Vectors:
                 addends.append(self.logic.sum(path, outer, self.inside(target), i, source.shape, body))
         return add(*addends)
 
-    def affine(self, site: str, x: Vector, matrix: Matrix) -> Vector:
+    def times(self, site: str, x: Vector, matrix: Matrix) -> Vector:
         entries = self.logic.entries((self.name, names.weights(site)), matrix)
         return self.vector(site, matrix.targets, lambda block: self.image(site, x, entries, block))
 
-    def rectify(self, site: str, x: Vector, matrix: Matrix) -> Vector:
-        before = self.affine(names.pre_activation(site), x, matrix)
-        return self.vector(site, before, lambda block: RELU.symbol(self.read(before, block)))
+    def affine(self, op: Affine, results: Results[Vector]) -> Vector:
+        return self.times(op.site, results[op.x], op.matrix)
 
-    def add(self, site: str, parts: Sequence[Vector]) -> Vector:
+    def map(self, op: Map, results: Results[Vector]) -> Vector:
+        x = results[op.x]
+        return self.vector(op.site, x, lambda block: substitute(op.function, [VALUE], [self.read(x, block)]))
+
+    def add(self, op: Add, results: Results[Vector]) -> Vector:
         """A block that only one part has keeps that part's function."""
+        parts = [results[part] for part in op.parts]
         blocks = unique(block for part in parts for block in part)
         shared = [block for block in blocks if sum(block in part for part in parts) > 1]
-        sums = self.vector(site, shared, lambda block: add(*(self.read(part, block) for part in parts)))
+        sums = self.vector(op.site, shared, lambda block: add(*(self.read(part, block) for part in parts)))
         return {block: symbol for part in (*parts, sums) for block, symbol in part.items()}
 
 
@@ -173,41 +179,39 @@ class Positions(Vectors):
         super().__init__(logic, name, [*context, POSITION], domain & within([POSITION], [length]))
         self.length, self.token = length, token
 
-    def embed(self, site: str, tokens: Matrix, position: Matrix) -> Vector:
-        (vocabulary,) = filter(None, tokens.sources)
+    def embed(self, op: Embed, results: Results[Vector]) -> Vector:
+        (vocabulary,) = filter(None, op.tokens.sources)
         self.logic.require_meaning(self.token, self.domain)
         self.logic.require(implies(self.domain, within([self.token], vocabulary.shape)))
         token = self.logic.define((self.name, names.TOKEN), self.outer, self.token, self.domain, "int")(*self.outer)
-        rows = self.logic.entries((self.name, names.weights(names.TOKEN)), tokens)
+        rows = self.logic.entries((self.name, names.weights(names.TOKEN)), op.tokens)
         at = (LENGTH == self.length) & self.domain
-        offsets = self.logic.entries((self.name, names.POSITION_WEIGHTS), position, [*self.outer, LENGTH], at)
+        offsets = self.logic.entries((self.name, names.POSITION_WEIGHTS), op.position, [*self.outer, LENGTH], at)
 
         def entry(block: Block) -> Term:
             row = substitute(rows.get((vocabulary, block), ZERO), row_indices(vocabulary), [token])
             return row + substitute(offsets.get((None, block), ZERO), [LENGTH], [self.length])
 
-        return self.vector(site, unique([*tokens.targets, *position.targets]), entry)
+        return self.vector(op.site, unique([*op.tokens.targets, *op.position.targets]), entry)
 
-    def attend(self, site: str, q: Vector, k: Vector, v: Vector, scale: Term, causal: bool) -> Vector:
-        logic, path, u = self.logic, (self.name, site), Var(names.SEEN)
-        logic.require_meaning(scale)
-        seen = POSITION + 1 if causal else self.length
+    def attend(self, op: Attend, results: Results[Vector]) -> Vector:
+        logic, path, u = self.logic, (self.name, op.site), Var(names.SEEN)
+        q, k, v = results[op.q], results[op.k], results[op.v]
+        logic.require_meaning(op.scale)
+        seen = POSITION + 1 if op.causal else self.length
         pair, there, domain = [*self.outer, u], [*self.outer[:-1], u], self.domain & within([u], [seen])
         dots = []
         for block in q:
             i = row_indices(block)
             body = self.read(q, block, i) * k[block](*there, *i)
             dots.append(logic.sum((*path, names.DOT, block.name), pair, domain, i, block.shape, body))
-        score = logic.define((*path, names.SCORE), pair, scale * add(*dots), domain)
+        score = logic.define((*path, names.SCORE), pair, op.scale * add(*dots), domain)
         weight = logic.define((*path, names.WEIGHT), pair, EXP(score(*pair)), domain)(*pair)
         total = logic.sum((*path, names.TOTAL_WEIGHT), self.outer, self.domain, [u], [seen], weight)
 
         def mean(block: Block) -> Term:
-            j = column_indices(block)
+            j, mix = column_indices(block), (*path, names.MIX, block.name)
             body = weight * v[block](*there, *j)
-            return (
-                logic.sum((*path, names.MIX, block.name), [*self.outer, *j], self.inside(block), [u], [seen], body)
-                / total
-            )
+            return logic.sum(mix, [*self.outer, *j], self.inside(block), [u], [seen], body) / total
 
-        return self.vector(site, v, mean)
+        return self.vector(op.site, v, mean)

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from ..arithmetic.reals import Scalar
-from ..language.matrices import LENGTH, POSITION, Matrix
-from ..language.terms import Term
-from .instances import BIAS, Instance, Rows, Sparse, scaled, total
+from .graph import Add, Affine, Attend, Backend, Embed, Map, Results
+from .instances import BIAS, Instance, Sparse, scaled, total
 
 
 class Lazy(dict[int, Sparse]):
@@ -19,31 +18,31 @@ class Lazy(dict[int, Sparse]):
         return vector
 
 
-class Word:
+class Word(Backend[Lazy]):
     """Runs one word through the matrices of an instance."""
 
     def __init__(self, instance: Instance, tokens: Sequence[int]) -> None:
         self.instance, self.tokens, self.reals = instance, tokens, instance.evaluator.reals
 
-    def embed(self, site: str, tokens: Matrix, position: Matrix) -> Lazy:
-        instance, (vocabulary,) = self.instance, filter(None, tokens.sources)
+    def embed(self, op: Embed, results: Results[Lazy]) -> Lazy:
+        instance, (vocabulary,) = self.instance, filter(None, op.tokens.sources)
         rows = [instance.coordinate(vocabulary, [token]) for token in self.tokens]
 
         def at(p: int) -> Sparse:
-            row = instance.rows(tokens)[rows[p]]
-            if not position.terms:
+            row = instance.rows(op.tokens)[rows[p]]
+            if not op.position.terms:
                 return row
-            offset = Rows(instance, position, {POSITION.key: p, LENGTH.key: len(rows)}, rounded=True)[BIAS]
-            return instance.round(total([row, offset]))
+            return instance.round(total([row, instance.position_term(op.position, p, len(rows))]))
 
         return Lazy(at)
 
-    def affine(self, site: str, x: Lazy, matrix: Matrix) -> Lazy:
-        instance, rows = self.instance, self.instance.rows(matrix)
+    def affine(self, op: Affine, results: Results[Lazy]) -> Lazy:
+        instance, x, rows = self.instance, results[op.x], self.instance.rows(op.matrix)
         return Lazy(lambda p: instance.affine(x[p], rows))
 
-    def rectify(self, site: str, x: Lazy, matrix: Matrix) -> Lazy:
-        instance, rows, relu = self.instance, self.instance.rows(matrix), self.instance.relu_of_sum
+    def map(self, op: Map, results: Results[Lazy]) -> Lazy:
+        instance, before, relu = self.instance, op.rectified(), self.instance.relu_of_sum
+        x, rows = results[before.x], instance.rows(before.matrix)
 
         def at(p: int) -> Sparse:
             bias = rows[BIAS]
@@ -55,15 +54,16 @@ class Word:
 
         return Lazy(at)
 
-    def add(self, site: str, parts: Sequence[Lazy]) -> Lazy:
+    def add(self, op: Add, results: Results[Lazy]) -> Lazy:
+        parts = [results[part] for part in op.parts]
         return Lazy(lambda p: self.instance.round(total([part[p] for part in parts])))
 
-    def attend(self, site: str, q: Lazy, k: Lazy, v: Lazy, scale: Term, causal: bool) -> Lazy:
-        evaluator = self.instance.evaluator
+    def attend(self, op: Attend, results: Results[Lazy]) -> Lazy:
+        evaluator, q, k, v = self.instance.evaluator, results[op.q], results[op.k], results[op.v]
 
         def at(p: int) -> Sparse:
-            seen, query, factor = range(p + 1 if causal else len(self.tokens)), q[p], self.instance.constant(scale)
-            keys, values = [k[u] for u in seen], [v[u] for u in seen]
+            seen, factor = range(p + 1 if op.causal else len(self.tokens)), self.instance.constant(op.scale)
+            query, keys, values = q[p], [k[u] for u in seen], [v[u] for u in seen]
             evaluator.work.spend(10 * len(seen) + sum(map(len, keys + values)))
             weights = [self.reals.exp(factor * dot(query, key)) for key in keys]
             share = self.reals.inverse(sum(weights))

@@ -1,14 +1,14 @@
-"""Softmax transformers as data, and their forward pass, written once for every back end."""
+"""Softmax transformers as data, and the graph that each comes to."""
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Protocol, TypeVar
 
-from .. import limits, words
+from .. import limits, names, words
 from ..errors import Malformed
 from ..language.matrices import Block, Matrix, check_fixed, check_reads, unique, width
 from ..language.nodes import Node, frozen
 from ..language.terms import SQRT, Term
+from .graph import RECTIFY, Add, Affine, Attend, Embed, Graph, Map, Operation
 
 NOTHING = Matrix()
 
@@ -106,6 +106,13 @@ class Transformer(Node):
             named |= {f"layer {number} up": layer.up, f"layer {number} down": layer.down}
         return named | {"unembed": self.unembed}
 
+    @cached_property
+    def graph(self) -> Graph:
+        graph: list[Operation] = [Embed(names.EMBEDDING, self.embed, self.position)]
+        for number, layer in enumerate(self.layers, 1):
+            graph += layer_graph(names.layer(number), layer, graph[-1], self.causal)
+        return [*graph, Affine(names.LOGITS, graph[-1], self.unembed)]
+
     def in_words(self) -> list[str]:
         lines = [
             f"  Each head is softmax(q . k / sqrt(the width of q)) v, with {'a causal' if self.causal else 'no'} mask, "
@@ -117,58 +124,30 @@ class Transformer(Node):
         return lines
 
 
-V = TypeVar("V")
-
-
-class Backend(Protocol[V]):
-    """Operations on V, which is one vector for each position of the word. `site` names the result."""
-
-    def embed(self, site: str, tokens: Matrix, position: Matrix) -> V:
-        """The token's row of `tokens`, plus the position term."""
-
-    def affine(self, site: str, x: V, matrix: Matrix) -> V:
-        """x times the matrix, plus its bias."""
-
-    def rectify(self, site: str, x: V, matrix: Matrix) -> V:
-        """The ReLU of `affine`. It is one operation so that a dense bias need not make a sparse vector dense."""
-
-    def add(self, site: str, parts: Sequence[V]) -> V: ...
-
-    def attend(self, site: str, q: V, k: V, v: V, scale: Term, causal: bool) -> V:
-        """At p: the mean of v[u], weighted by exp(scale q[p] . k[u]), over all u, or over u <= p if causal."""
-
-
-def forward(net: Transformer, backend: Backend[V]) -> dict[str, V]:
-    """The activations at each site: "embedding", those of `apply_layer`, and "logits"."""
-    x = backend.embed("embedding", net.embed, net.position)
-    sites = {"embedding": x}
-    for number, layer in enumerate(net.layers, 1):
-        sites |= apply_layer(f"layer {number}", layer, x, net.causal, backend)
-        x = sites[f"layer {number}"]
-    return sites | {"logits": backend.affine("logits", x, net.unembed)}
-
-
-def apply_layer(name: str, layer: Layer, x: V, causal: bool, backend: Backend[V]) -> dict[str, V]:
-    """The activations at "<name> head <n>", "<name> attention", "<name> hidden" and "<name>", its output."""
-    sites, written = {}, []
+def layer_graph(site: str, layer: Layer, x: Operation, causal: bool) -> Graph:
+    graph: list[Operation] = []
+    written = []
     for number, head in enumerate(layer.heads, 1):
-        site = f"{name} head {number}"
-        q = backend.affine(f"{site} query", x, head.q)
-        k = backend.affine(f"{site} key", x, head.k)
-        v = backend.affine(f"{site} value", x, head.v)
-        mean = sites[site] = backend.attend(site, q, k, v, head.scale, causal)
-        written.append(mean if head.o is None else backend.affine(f"{site} output", mean, head.o))
-    z = sites[f"{name} attention"] = backend.add(f"{name} attention", [x, *written])
-    hidden = sites[f"{name} hidden"] = backend.rectify(f"{name} hidden", z, layer.up)
-    sites[name] = backend.add(name, [z, backend.affine(f"{name} feed-forward", hidden, layer.down)])
-    return sites
+        name = names.head(site, number)
+        q = Affine(names.query(name), x, head.q)
+        k = Affine(names.key(name), x, head.k)
+        v = Affine(names.value(name), x, head.v)
+        graph += [q, k, v, Attend(name, q, k, v, head.scale, causal)]
+        if head.o is not None:
+            graph.append(Affine(names.output(name), graph[-1], head.o))
+        written.append(graph[-1])
+    z = Add(names.attention(site), (x, *written))
+    up = Affine(names.pre_activation(names.hidden(site)), z, layer.up)
+    hidden = Map(names.hidden(site), up, RECTIFY)
+    down = Affine(names.feed_forward(site), hidden, layer.down)
+    return [*graph, z, up, hidden, down, Add(site, (z, down))]
 
 
 def site_blocks(net: Transformer) -> dict[str, tuple[Block, ...]]:
-    """The blocks of the vector at each site."""
-    blocks = {"embedding": net.stream, "logits": net.unembed.targets}
+    """The sites that a statement may read, with the blocks of the vector at each."""
+    blocks = {names.EMBEDDING: net.stream, names.LOGITS: net.unembed.targets}
     for number, layer in enumerate(net.layers, 1):
-        name = f"layer {number}"
-        blocks |= {f"{name} head {count}": head.v.targets for count, head in enumerate(layer.heads, 1)}
-        blocks |= {f"{name} attention": net.stream, f"{name} hidden": layer.up.targets, name: net.stream}
+        site = names.layer(number)
+        blocks |= {names.head(site, count): head.v.targets for count, head in enumerate(layer.heads, 1)}
+        blocks |= {names.attention(site): net.stream, names.hidden(site): layer.up.targets, site: net.stream}
     return blocks

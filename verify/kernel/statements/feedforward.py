@@ -1,30 +1,19 @@
-"""Feed-forward ReLU nets as data, their one forward pass, and their activations for use in formulas."""
+"""Feed-forward ReLU nets as data, the graph that each comes to, and their activations for use in formulas."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Protocol, TypeVar
 
-from .. import words
+from .. import names, words
 from ..arithmetic.reals import Scalar
 from ..errors import Malformed
-from ..language.functions import Observed
-from ..language.matrices import Block, Matrix, Part, check_fixed, check_reads, column_indices
-from ..language.nodes import Node, check_name, frozen, walk
+from ..language.functions import check_unobserved
+from ..language.matrices import Block, Matrix, check_fixed, check_reads, column_indices
+from ..language.nodes import Node, check_name, frozen
 from ..language.terms import TRUE, Formula, Symbol, Term, check_closed, integers, within
+from ..networks.graph import RECTIFY, Add, Affine, Graph, Map, Operation
 from ..networks.instances import Sparse
 from ..networks.logic import Logic, Vector, Vectors
-from ..networks.sparse import Lazy, Word
 from .worlds import Activation, World
-
-V = TypeVar("V")
-
-
-class Layers(Protocol[V]):
-    """The part of a transformer's back end that a feed-forward net needs."""
-
-    def affine(self, site: str, x: V, matrix: Matrix) -> V: ...
-
-    def rectify(self, site: str, x: V, matrix: Matrix) -> V: ...
 
 
 @frozen
@@ -37,15 +26,50 @@ class ReluNet(Node):
     def __post_init__(self) -> None:
         if not self.layers or len(set(self.inputs)) != len(self.inputs):
             raise Malformed("a ReLU net needs at least one layer, and inputs that list each block once")
-        for number, (layer, given) in enumerate(zip(self.layers, self.sites.values(), strict=False), 1):
-            check_fixed(layer, f"layer {number}")
-            check_reads(layer, given, f"layer {number}")
+        check_layers(self.layers, self.inputs)
 
     @cached_property
     def sites(self) -> dict[str, Sequence[Block]]:
         """The blocks at "input", "layer 1" and so on after each ReLU, and "output", in the order first written."""
-        hidden = {f"layer {number}": layer.targets for number, layer in enumerate(self.layers[:-1], 1)}
-        return {"input": self.inputs, **hidden, "output": self.layers[-1].targets}
+        hidden = {names.layer(number): layer.targets for number, layer in enumerate(self.layers[:-1], 1)}
+        return {names.INPUT: self.inputs, **hidden, names.OUTPUT: self.layers[-1].targets}
+
+
+def relu_graph(net: ReluNet, x: Operation) -> Graph:
+    graph: list[Operation] = []
+    for number, layer in enumerate(net.layers[:-1], 1):
+        before = Affine(names.pre_activation(names.layer(number)), x, layer)
+        x = Map(names.layer(number), before, RECTIFY)
+        graph += [before, x]
+    return [*graph, Affine(names.OUTPUT, x, net.layers[-1])]
+
+
+def check_layers(layers: Sequence[Matrix], given: Sequence[Block]) -> None:
+    for number, layer in enumerate(layers, 1):
+        check_fixed(layer, f"layer {number}")
+        check_reads(layer, given, f"layer {number}")
+        given = layer.targets
+
+
+def check_vector(vector: Matrix, what: str, blocks: Sequence[Block], where: str) -> None:
+    """It is all bias, lies in these blocks, and is known before any network runs."""
+    check_reads(vector, (), what)
+    check_writes(vector, what, blocks, where)
+    check_unobserved(what, vector)
+    for part in vector.parts:
+        check_closed(part.entry, part.indices, what)
+
+
+def check_writes(matrix: Matrix, what: str, blocks: Sequence[Block], where: str) -> None:
+    for block in set(matrix.targets) - set(blocks):
+        raise Malformed(f"{what} writes the block {block.name}, which is not in {where}")
+
+
+def layers_in_words(layers: Sequence[Matrix]) -> list[str]:
+    lines = []
+    for number, layer in enumerate(layers, 1):
+        lines += [f"  layer {number}" + ", then ReLU" * (number < len(layers)), *words.weights(layer, "    ")]
+    return lines
 
 
 @frozen
@@ -58,36 +82,25 @@ class Application(Node):
 
     def __post_init__(self) -> None:
         check_name(self.name)
-        check_reads(self.vector, (), "the input vector")
-        for block in set(self.vector.targets) - set(self.net.inputs):
-            raise Malformed(f"the input vector has the block {block.name}, which is not an input of the net")
-        for node in walk(self.vector):
-            if isinstance(node, Part):
-                check_closed(node.entry, node.indices, "the input vector")
-            if isinstance(node, Observed):
-                raise Malformed("the input vector may not depend on an activation")
+        check_vector(self.vector, "the input vector", self.net.inputs, "the net's inputs")
 
-    def forward(self, backend: Layers[V], zero: V) -> dict[str, V]:
-        x = backend.affine("input", zero, self.vector)
-        sites = {"input": x}
-        for number, layer in enumerate(self.net.layers[:-1], 1):
-            x = sites[f"layer {number}"] = backend.rectify(f"layer {number}", x, layer)
-        return sites | {"output": backend.affine("output", x, self.net.layers[-1])}
+    @cached_property
+    def graph(self) -> Graph:
+        zero = Add("zero", ())
+        x = Affine(names.INPUT, zero, self.vector)
+        return [zero, x, *relu_graph(self.net, x)]
 
     def define(self, logic: Logic) -> Mapping[str, Vector]:
         if self not in logic.built:
-            logic.built[self] = self.forward(Vectors(logic, self.name, (), TRUE), {})
+            logic.built[self] = Vectors(logic, self.name, (), TRUE).run(self.graph)
         return logic.built[self]
 
     def read(self, world: World, site: str) -> Sparse:
-        return world.once(self, lambda: self.forward(Word(world.instance(), ()), Lazy(lambda _: {})))[site][0]
+        return world.once(self, lambda: world.forward(self.graph))[site][0]
 
     def in_words(self) -> list[str]:
         lines = [f"{self.name} is this feed-forward net, on the vector", *words.weights(self.vector, "    ")]
-        for number, layer in enumerate(self.net.layers, 1):
-            lines += [f"  layer {number}" + ", then ReLU" * (number < len(self.net.layers))]
-            lines += words.weights(layer, "    ")
-        return lines
+        return [*lines, *layers_in_words(self.net.layers)]
 
 
 @frozen
@@ -107,7 +120,7 @@ class Unit(Activation):
 
     @cached_property
     def symbol(self) -> Symbol:
-        path = "activation", self.application.name, self.site, self.block.name
+        path = names.ACTIVATION, self.application.name, self.site, self.block.name
         return Symbol(path, integers(len(self.block.shape)), "real")
 
     def requires(self, args: tuple[Term, ...]) -> Formula:

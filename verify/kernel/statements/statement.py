@@ -1,30 +1,20 @@
 """What every kind of statement has in common, and the two kinds that are just a formula."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 from .. import names, words
-from ..errors import Malformed, Refusal
-from ..language.functions import RELU, Defined, Forall, Given, Observed, Unknown
+from ..errors import Malformed
+from ..language.functions import RELU, Defined, Forall, Given, Unknown, check_unobserved
 from ..language.matrices import Block
 from ..language.nodes import Named, Node, check_name, frozen, walk
-from ..language.terms import BUILTINS, And, Call, Equal, Formula, Function, Not, Symbol, Term, check_closed, subterms
+from ..language.terms import BUILTINS, Formula, Function, Symbol, check_closed
 from ..networks.logic import Logic
 from ..proof.theory import Obligations
 from .worlds import Activation, World
 
-SHOWN_ACTIVATIONS = 12  # in the replay of a formula
-
-
-@dataclass(frozen=True)
-class Finding:
-    """What a replay found at one point: a line for people, and the same in plain data."""
-
-    text: str
-    details: Mapping[str, Any] = field(default_factory=dict)
+Finding: TypeAlias = Mapping[str, Any]  # where a replay found that the goals fail, and the values there
 
 
 class Statement(Node):
@@ -75,8 +65,7 @@ class Statement(Node):
     def assumptions(self) -> dict[str, Forall]:
         assumptions = {names.domain(unknown.name): unknown.domain for unknown in self.unknowns}
         assumptions |= {names.assumption(number): claim for number, claim in enumerate(self.where, 1)}
-        if any(isinstance(node, Observed) for node in walk(*assumptions.values())):
-            raise Malformed("an assumption or a bound may not mention an activation")
+        check_unobserved("an assumption or a bound", *assumptions.values())
         return assumptions
 
     @cached_property
@@ -92,7 +81,6 @@ class Statement(Node):
                 function.define(logic)
         for block in self.nodes:
             for size in block.shape if isinstance(block, Block) else ():
-                logic.require_meaning(size)
                 logic.require_integer(size)
                 logic.require(size >= 0)
         self.build(logic)
@@ -175,23 +163,7 @@ class Holds(Statement):
         logic.goal(names.Goal.CLAIM, self.goal)
 
     def replay(self, world: World) -> Finding | None:
-        if world.holds(self.goal):
-            return None
-        calls = [x for x in subterms(self.formula) if isinstance(x, Call) and isinstance(x.function, Activation)]
-        read = {}
-        for call in calls[:SHOWN_ACTIVATIONS]:
-            with suppress(Refusal):  # a guard may keep the formula from reading it
-                read[words.show(call)] = words.number(world.value(call))
-        match culprit(world, self.goal):
-            case Equal(left, right) if self.universal and reads_activation(left) != reads_activation(right):
-                ours, theirs = (left, right) if reads_activation(left) else (right, left)
-                wanted, got = words.number(world.value(theirs)), words.number(world.value(ours))
-                place = f"at {words.show(ours)}, " * (len(read) > 1 or not isinstance(ours, Call))
-                return Finding(
-                    f"{place}wanted {wanted}, got {got}", {"activations": read, "expected": wanted, "got": got}
-                )
-        values = "".join(f"; {name} = {value}" for name, value in read.items())
-        return Finding(f"the formula is {'false' if self.universal else 'true'}{values}", {"activations": read})
+        return None if world.holds(self.goal) else {"expected": self.universal, "got": not self.universal}
 
     def inputs(self, domains: str) -> str:
         settings = dict.fromkeys(activation.setting() for activation in self.activations)
@@ -204,20 +176,6 @@ class Holds(Statement):
     def says(self) -> list[str]:
         claim = "Claim" if self.universal else "Claim: at some point of that scope"
         return [f"{claim}: {words.show(self.formula)}."]
-
-
-def culprit(world: World, false: Formula) -> Formula:
-    """The first conjunct, or the conclusion, that makes a false formula so."""
-    match false:
-        case And(parts):
-            return culprit(world, next(part for part in parts if not world.holds(part)))
-        case Not(And((*_, Not(conclusion)))):
-            return culprit(world, conclusion)
-    return false
-
-
-def reads_activation(term: Term) -> bool:
-    return any(isinstance(node, Activation) for node in walk(term))
 
 
 @frozen

@@ -1,17 +1,24 @@
 """One point of a statement's domain: a value for every unknown, checked against every assumption."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..arithmetic.evaluation import Evaluator
-from ..arithmetic.reals import Scalar
 from ..arithmetic.rounding import FloatFormat
 from ..errors import Malformed, Rejected
 from ..language.functions import Forall, Given, Observed, Unknown
-from ..language.terms import Function, Symbol
+from ..language.matrices import POSITION
+from ..language.terms import Function, Symbol, Term
 from ..limits import Work
-from ..networks.instances import Instance
+from ..networks.graph import Graph
 from ..networks.logic import Logic
+
+if TYPE_CHECKING:
+    from ..arithmetic.reals import Scalar
+    from ..networks.instances import Instance
+    from ..networks.sparse import Lazy
 
 T = TypeVar("T")
 
@@ -23,7 +30,7 @@ class Activation(Observed):
         """Define this function's symbol from the network's weights."""
         raise NotImplementedError
 
-    def evaluate(self, world: "World", args: tuple[int, ...]) -> Scalar:
+    def evaluate(self, world: World, args: tuple[int, ...]) -> Scalar:
         raise NotImplementedError
 
     def network(self) -> list[str]:
@@ -64,7 +71,22 @@ class World(Evaluator):
         return result
 
     def instance(self, rounding: FloatFormat | None = None) -> Instance:
+        """The sparse back end is loaded only to run a network, which the check of a proof need not do."""
+        from ..networks.instances import Instance
+
         return self.once((Instance, rounding), lambda: Instance(self, rounding))
+
+    def forward(self, graph: Graph, word: Sequence[int] = (), rounding: FloatFormat | None = None) -> dict[str, Lazy]:
+        from ..networks.sparse import Word
+
+        return Word(self.instance(rounding), word).run(graph)
+
+    def word(self, length: Term, token: Term) -> list[int]:
+        """The word of this length whose token at POSITION is `token`."""
+        if (count := self.integer(length, "the length of the word")) < 0:
+            raise Malformed("the length of the word is negative")
+        self.work.spend(20 * count)
+        return [self.integer(token, "a token", {POSITION.key: p}) for p in range(count)]
 
     def apply(self, symbol: Symbol, args: tuple[Scalar, ...]) -> Scalar:
         if not isinstance(function := self.functions.get(symbol), Activation):

@@ -15,7 +15,8 @@ from ...kernel.machines.processes import Watched
 from ...kernel.machines.simulation import Simulates
 from ...kernel.networks.transformers import Transformer
 from ...kernel.statements.feedforward import Unit
-from ...kernel.statements.runs import Coordinate, Decodes, Equals, Run
+from ...kernel.statements.runs import Decodes, Run
+from ...kernel.statements.sites import Coordinate, Equals
 from ...kernel.statements.statement import Holds, Statement
 from ...kernel.statements.worlds import Activation
 from .arithmetic import Arithmetic, Exact, OutOfReach, Point, exact

@@ -219,7 +219,7 @@ class Grounding(Translator):
 
     def rounded(self, rounding: FloatFormat, x: Any) -> Any:
         if isinstance(x, Known):
-            return rounding.round(x, self.evaluator.reals)
+            return self.evaluator.number(self.evaluator.reals.round(x, rounding.nearest))
         if z3.is_rational_value(x := z3.simplify(x)):
             return self.rounded(rounding, self.evaluator.reals.of(x.as_fraction()))
         if z3.is_app_of(x, z3.Z3_OP_ITE):

@@ -6,7 +6,6 @@ from ...kernel.arithmetic.rounding import FloatFormat
 from ...kernel.language.matrices import Block
 from ...kernel.language.terms import Symbol, Term
 from ...kernel.networks.logic import Entries, Logic, Positions, Vector
-from ...kernel.networks.transformers import forward
 from ...kernel.proof.theory import Obligations
 from ...kernel.statements.runs import Run
 from ...kernel.statements.statement import Statement
@@ -35,5 +34,5 @@ def obligations_with_rounding(statement: Statement) -> tuple[Obligations, Mappin
     logic, roundings = Logic(statement.functions), {}
     for run, rounding in runs.items():
         symbol = Symbol(("search", "round", run.name), ("real",), "real")
-        logic.built[run], roundings[symbol] = forward(run.net, RoundedPositions(logic, run, symbol)), rounding
+        logic.built[run], roundings[symbol] = RoundedPositions(logic, run, symbol).run(run.net.graph), rounding
     return statement.obligations_in(logic), roundings
