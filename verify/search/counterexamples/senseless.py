@@ -14,7 +14,7 @@ from ...kernel.language.matrices import width
 from ...kernel.language.nodes import Node, walk
 from ...kernel.language.terms import TRUE, Call, Formula, all_of, implies, substitute, subterms, within
 from ...kernel.proof.theory import Obligations
-from ...kernel.statements.runs import Equals
+from ...kernel.statements.sites import Equals
 from ...kernel.statements.specialised import Specialised
 from ...kernel.statements.statement import Statement
 from .points import Domain, Point, scalar
