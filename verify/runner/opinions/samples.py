@@ -17,19 +17,19 @@ from .arithmetic import Arithmetic, OutOfReach
 from .goals import Goals
 from .points import Walk, smallest, some_point
 
-EFFORT = 300_000  # entries of matrices, and other steps of about that cost, for one statement
-WITNESS_EFFORT = 3_000_000
+# In entries of matrices, and other steps of about that cost: for a first point, and for all the others together.
+EFFORT, FURTHER_EFFORT = 2_000_000, 150_000
 
 
 def disagreement(statement: Statement, evidence: Proof | Witness, agreed: Agreed) -> str | bool | None:
     fixed = statement.values if isinstance(statement, Specialised) else ()
     general = statement.general if isinstance(statement, Specialised) else statement
     if isinstance(evidence, Witness):
-        return opposite(general, [(*fixed, *evidence.values)], False, WITNESS_EFFORT)
+        return opposite(general, [(*fixed, *evidence.values)], False, EFFORT)
     if not isinstance(statement, Specialised):
         return at_small_sizes(statement, evidence.example, agreed)
     point = *fixed, *evidence.example
-    if answer := broken_assumption(statement, point) or (own := opposite(general, [point], True, EFFORT // 4)):
+    if answer := broken_assumption(statement, point) or (own := opposite(general, [point], True, FURTHER_EFFORT)):
         return answer
     # Its own matrices may be far too large, and are those of the general statement at another size.
     answer = at_small_sizes(general, evidence.example, agreed)
@@ -44,7 +44,7 @@ def at_small_sizes(statement: Statement, example: Point, agreed: Agreed) -> str 
         start = some_point(domain, example)
         points = Walk(domain, start) if start is not None else ()
     if (answer := opposite(statement, points, True, EFFORT)) is False and domain.world(example):
-        answer = opposite(statement, Walk(domain, example), True, WITNESS_EFFORT)
+        answer = opposite(statement, Walk(domain, example), True, EFFORT)
     if answer is None:
         agreed.add(key)
     return answer
@@ -59,12 +59,13 @@ def opposite(statement: Statement, points: Iterable[Point], wanted: bool, effort
         with suppress(OutOfReach, RecursionError):
             if goals.hold(point) != wanted:
                 return f"at {', '.join(map(value_in_words, point)) or 'its one point'} it finds the opposite"
-            tried |= goals.ran or not has_matrices
+            if goals.ran or not has_matrices:
+                tried, goals.arithmetic.effort = True, min(goals.arithmetic.effort, FURTHER_EFFORT)
     return None if tried else False
 
 
 def broken_assumption(statement: Specialised, values: Point) -> str | bool:
-    point = arithmetic.Point({**statement.functions, **{x.symbol: x for x in values}}, Arithmetic(WITNESS_EFFORT))
+    point = arithmetic.Point({**statement.functions, **{x.symbol: x for x in values}}, Arithmetic(EFFORT))
     with suppress(OutOfReach, RecursionError):
         for number, assumption in enumerate(statement.general.where, 1):
             if not point.always(assumption):
