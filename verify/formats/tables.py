@@ -36,15 +36,16 @@ def read_rows(path: Path, function: str, arity: int) -> list[Row]:
         raise Malformed(f"expected a header row, and then rows with {width} columns: {', '.join(names)} and the value")
     (line, header), *body = rows[header_row(rows, function, names) :]
     header = ["" if re.fullmatch(r"Unnamed: [0-9.]+", title) else title for title in header]
-    columns, ignored = named_columns(header, function, names) or (titled_columns(header)[:width], set())
+    columns, ignored = (named := named_columns(header, function, names)) or (titled_columns(header)[:width], set())
     if len(columns) < width:
         raise Malformed(f"line {line}: the header has {len(columns)} titles, not {width}: close its brackets")
-    ignored |= {n for n in range(min(columns)) if not header[n] and numbers_rows(body, n)}
+    ignored |= {n for n in range(min(columns)) if not header[n] and (named or numbers_rows(body, n))}
     wanted = sorted(columns)
     for line, cells in body:
         if (filled := [n for n, cell in enumerate(cells) if cell and n not in ignored]) != wanted:
-            where = ", but not under the header's columns" * (len(filled) == width)
-            raise Malformed(f"line {line}: expected {width} cells, found {len(filled)}{where}")
+            odd = min(set(filled) ^ set(wanted))
+            why = "is empty" if odd in wanted else f"is not under one of the header's first {width} titles"
+            raise Malformed(f"line {line}: expected {width} cells, found {len(filled)}: column {odd + 1} {why}")
     body = [(line, [cells[n] for n in columns]) for line, cells in body]
     with suppress(Malformed):  # in a table of numbers, 1.0 and 1 are the same token; 01 is another
         spelt = {cell: exact_number(cell) for cell in {cell for _, cells in body for cell in cells}}
