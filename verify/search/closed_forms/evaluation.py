@@ -23,6 +23,7 @@ from ...kernel.language.terms import (
 )
 from ..lemmas.basic import BasicProver
 from .algebra import Algebra, Algebraic, denominators
+from .alphabets import MOST_CONJUNCTS, excluded, outside
 from .oracle import Oracle, Path
 from .sums import ENDS, Sums
 from .trees import ONE, ZERO, Continuation, Leaf, NoForm, Tree, Trees, exactly
@@ -81,6 +82,9 @@ class Evaluation:
                 return self.condition(inner, values, path, no, yes)
             case And(()):
                 return yes(path)
+            case And(parts) if len(parts) > MOST_CONJUNCTS:
+                value, alphabet = excluded(parts)
+                return outside(self.sums, self.evaluate(value, values, path), alphabet, path, yes, no)
             case And((first, *rest)):
                 return self.condition(
                     first, values, path, lambda at: self.condition(And(tuple(rest)), values, at, yes, no), no
