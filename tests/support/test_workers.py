@@ -16,6 +16,10 @@ ROOT = Path(__file__).parents[2]
 def act(order):
     if order == "die":
         os.kill(os.getpid(), signal.SIGKILL)
+    if order == "exit":
+        os._exit(0)
+    if order == "start":
+        return subprocess.Popen(["sleep", "600"]).pid
     if order == "raise":
         raise TimeoutError("the task's own")
     if order == "nest":
@@ -71,6 +75,38 @@ def test_a_process_that_dies_loses_only_its_task():
         results = dict(pool.map(act, ["die", 1, 2, 3, 4, 5]))
     assert results.pop("die") == Lost("its process died with exit code -9")
     assert [type(pid) for pid in results.values()] == [int] * 5
+
+
+def test_a_process_that_exits_with_0_is_lost_too():
+    with workers(2) as pool:
+        assert list(pool.map(act, ["exit"])) == [("exit", Lost("its process died with exit code 0"))]
+
+
+def test_what_a_task_starts_ends_with_its_pool():
+    with workers(2) as pool:
+        [(_, pid)] = pool.map(act, ["start"])
+    eventually(lambda: not alive(pid))
+
+
+def test_a_process_serves_one_group():
+    with workers(1) as pool:
+        pids = dict(pool.map(act, [1, 3, 2, 4], group=lambda n: n % 2))
+    assert pids[1] == pids[3] != pids[2] == pids[4] != os.getpid()
+
+
+def test_under_spawn_a_script_needs_no_main_guard(tmp_path):
+    (script := tmp_path / "script.py").write_text("""if True:
+        import multiprocessing
+        from tests.small_models import fraction
+        from verify.census import census
+        from verify.models import computes
+        multiprocessing.set_start_method("spawn")
+        outcome = computes(fraction(), max_len=2, jobs=2).settle()
+        print(outcome.verdict, census(3, jobs=2)[2].cores == census(3)[2].cores)
+    """)
+    environment = {**os.environ, "PYTHONPATH": str(ROOT)}
+    done = subprocess.run([sys.executable, script], env=environment, capture_output=True, text=True, timeout=300)
+    assert (done.stdout, done.stderr) == ("proved True\n", "")
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

@@ -9,36 +9,46 @@ The function, the items and the results must be picklable.
 """
 
 import os
-import signal
+import secrets
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sized
-from contextlib import contextmanager
-from dataclasses import dataclass
+import threading
+import time
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import islice
-from typing import Any, Protocol, TypeVar
+from multiprocessing import connection, get_start_method
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 from ..kernel.errors import Malformed, Undecided
+from .processes import Lost as Lost
+from .processes import Worker
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Grouping: TypeAlias = Callable[[Any], Hashable]
 
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"  # forking is cheap, and safe only there
 CONNECT_SECONDS = 10
+POLL_SECONDS = 0.5  # a worker's death goes unheard while a process that it forked holds its connection
 
 
-@dataclass(frozen=True)
-class Lost:
-    """In place of a result: the task was killed at its budget, or its process died."""
-
-    reason: str
-    timed_out: bool = False
+def ungrouped(item: object) -> None:
+    return None
 
 
 class Pool(Protocol):
     def map(
-        self, function: Callable[[Item], Result], items: Iterable[Item], budget: float | None = None
+        self,
+        function: Callable[[Item], Result],
+        items: Iterable[Item],
+        budget: float | None = None,
+        group: Grouping = ungrouped,
     ) -> Iterator[tuple[Item, Result | Lost]]:
-        """Each item with its result. `budget` is in seconds on the clock, for each task from its start."""
+        """Each item with its result. `budget` is in seconds on the clock, for each task from its start.
+
+        Items of different groups never meet in one process.
+        """
 
 
 def cores() -> int:
@@ -58,88 +68,65 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[P
 
 
 class Processes:
-    """Local processes, started for each `map`. One job with no budget needs none."""
+    """Local processes, kept until the pool is closed. One job with no budget and no groups needs none."""
 
-    def __init__(self, jobs: int, start_method: str = START_METHOD) -> None:
-        self.jobs, self.start_method = jobs, start_method
-        self.running: list[Any] = []
+    def __init__(self, jobs: int, start_method: str | None = None) -> None:
+        chosen = get_start_method(allow_none=True)  # by a program that must not fork
+        self.jobs = jobs
+        self.start_method = start_method or (START_METHOD if chosen in (None, "fork") else "spawn")
+        self.started: list[Worker] = []
+        self.idle: list[Worker] = []
 
     def map(
-        self, function: Callable[[Item], Result], items: Iterable[Item], budget: float | None = None
+        self,
+        function: Callable[[Item], Result],
+        items: Iterable[Item],
+        budget: float | None = None,
+        group: Grouping = ungrouped,
     ) -> Iterator[tuple[Item, Result | Lost]]:
-        if self.jobs == 1 and budget is None:
+        if self.jobs == 1 and budget is None and group is ungrouped:
             yield from ((item, function(item)) for item in items)
             return
-        from concurrent.futures import FIRST_COMPLETED, wait
-
-        jobs = min(self.jobs, len(items)) if isinstance(items, Sized) else self.jobs
-        waiting, pending = iter(items), dict[Any, Item]()
-        pool = None
+        waiting, busy, finished = iter(items), dict[Worker, Item](), list[tuple[Item, Result | Lost]]()
         try:
             while True:
-                for item in islice(waiting, 2 * jobs - len(pending)):
-                    if pool is None or not pool.active:  # a process that dies while idle breaks its pool
-                        self.stop(pool)
-                        pool = self.start(jobs)
-                    pending[pool.schedule(function, (item,), timeout=budget)] = item
-                if not pending:
+                for item in islice(waiting, self.jobs - len(busy)):
+                    busy[worker := self.worker_for(group(item), len(busy))] = item
+                    worker.give(function, item, budget)
+                yield from finished
+                if not busy:
                     return
-                for future in wait(pending, return_when=FIRST_COMPLETED).done:
-                    yield pending.pop(future), local_result(future, budget)
+                finished = self.collect(busy)
         finally:
-            self.stop(pool)
+            for worker in busy:
+                worker.kill()
 
-    def start(self, jobs: int) -> Any:
-        import multiprocessing
+    def worker_for(self, group: Hashable, busy: int) -> Worker:
+        self.started = [worker for worker in self.started if worker.process.is_alive()]
+        self.idle = [worker for worker in self.idle if worker in self.started]
+        for worker in self.idle:
+            if worker.group == group:
+                self.idle.remove(worker)
+                return worker
+        if len(self.idle) + busy >= self.jobs:
+            self.idle.pop(0).kill()
+        self.started.append(Worker(self.start_method, group))
+        return self.started[-1]
 
-        import pebble
-
-        pebble.CONSTS.sleep_unit = 0.01  # its default adds a tenth of a second to every run
-        multiprocessing.current_process().daemon = False  # a Dask worker is a daemon, and those may have no children
-        context: Any = multiprocessing.get_context(self.start_method)
-        self.running.append(pool := pebble.ProcessPool(jobs, initializer=tie_to_parent, context=context))
-        return pool
-
-    def stop(self, pool: Any) -> None:
-        if pool in self.running:
-            self.running.remove(pool)
-            pool.stop()
-            pool.join()
+    def collect(self, busy: dict[Worker, Item]) -> list[tuple[Item, Any]]:
+        """Take out the tasks that have ended, after a short wait."""
+        soonest = min(worker.deadline for worker in busy) - time.monotonic()
+        connection.wait([worker.connection for worker in busy], max(0, min(soonest, POLL_SECONDS)))
+        finished = []
+        for worker in list(busy):
+            for result in worker.answer():
+                finished.append((busy.pop(worker), result))
+                self.idle.append(worker)
+        return finished
 
     def close(self) -> None:
-        while self.running:
-            self.stop(self.running[-1])
-
-
-def tie_to_parent() -> None:
-    """A worker dies at once when told to, even inside a solver, and when its parent dies."""
-    import multiprocessing
-    import threading
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def local_result(future: Any, budget: float | None) -> Any:
-    from concurrent.futures import BrokenExecutor
-
-    from pebble import ProcessExpired
-
-    error = future.exception()
-    if hasattr(error, "traceback"):  # Pebble marks what the task itself raised
-        raise error
-    if isinstance(error, TimeoutError):
-        return Lost(f"no answer in {budget:g} s", timed_out=True)
-    if isinstance(error, ProcessExpired):
-        return Lost(f"its process died with exit code {error.exitcode}")
-    if isinstance(error, BrokenExecutor):
-        return Lost(f"its pool of processes broke: {error}")
-    return future.result()
+        for worker in self.started:
+            worker.kill()
 
 
 class Cluster:
@@ -153,20 +140,26 @@ class Cluster:
                 "--scheduler needs the extra weightproof[dask]: in a clone, pip install '.[dask]'"
             ) from error
         self.dask: Any = distributed
+        self.run = secrets.token_hex(16)
         try:
             self.client = self.dask.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise Malformed(f"no Dask scheduler answers at {scheduler!r}: {error}") from error
 
     def map(
-        self, function: Callable[[Item], Result], items: Iterable[Item], budget: float | None = None
+        self,
+        function: Callable[[Item], Result],
+        items: Iterable[Item],
+        budget: float | None = None,
+        group: Grouping = ungrouped,
     ) -> Iterator[tuple[Item, Result | Lost]]:
         waiting, pending = iter(items), dict[Any, Item]()
         finished = self.dask.as_completed(loop=self.client.loop)
         try:
             while True:
                 for item in islice(waiting, max(0, 4 * self.threads() - len(pending))):
-                    pending[future := self.client.submit(within, budget, function, item, pure=False)] = item
+                    task = partial(apart, self.run, group(item), budget, function, item)
+                    pending[future := self.client.submit(task, pure=False)] = item
                     finished.add(future)
                 if not pending:
                     return
@@ -196,10 +189,32 @@ class Cluster:
             return Lost("the Dask scheduler dropped it")
 
     def close(self) -> None:
+        if self.client.status == "running":
+            with suppress(OSError):
+                self.client.run(dismiss, self.run, on_error="ignore")
         self.client.close()
 
 
-def within(budget: float | None, function: Callable[[Item], Result], item: Item) -> Result | Lost:
-    """Dask cannot stop a task, so one with a budget gets its own process: spawned, since the worker has threads."""
-    [(_, result)] = Processes(1, "spawn").map(function, [item], budget)
+HOSTS: dict[tuple[str, int], Processes] = {}  # in a Dask worker: the process of each of its threads, for each run
+
+
+def apart(
+    run: str, group: Hashable, budget: float | None, function: Callable[[Item], Result], item: Item
+) -> Result | Lost:
+    """A Dask worker cannot stop a task, keeps its modules from run to run, and has threads, which z3 cannot share.
+
+    So each thread hands its tasks to a process of its own, which is spawned and serves one run.
+    """
+    thread = threading.get_ident()
+    for key in list(HOSTS):
+        if key[0] != run and key[1] == thread and (abandoned := HOSTS.pop(key, None)):
+            abandoned.close()
+    host = HOSTS.setdefault((run, thread), Processes(1, "spawn"))
+    [(_, result)] = host.map(function, [item], budget, lambda _: group)
     return result
+
+
+def dismiss(run: str) -> None:
+    for key in list(HOSTS):
+        if key[0] == run and (host := HOSTS.pop(key, None)):
+            host.close()
