@@ -10,8 +10,8 @@ from pathlib import Path
 from verify.kernel import certificates, codec
 from verify.kernel.certificates import Certificate
 from verify.kernel.language.functions import Given
-from verify.runner.findings import explain
 from verify.search.solve import solve
+from verify.wording.counterexamples import explain
 
 ROOT = Path(__file__).parents[1]
 

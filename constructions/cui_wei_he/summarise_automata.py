@@ -157,7 +157,7 @@ def nearly(language: Language, member: Formula, shortest: str) -> Claim:
 
     sentence = (
         f"Ours: a summarising system for {language.description} that is right on every word of under "
-        f"{len(shortest)} letters errs on {shortest}. In a witness, # is 2."
+        f"{len(shortest)} letters errs on {shortest}."
     )
     return Claim(
         f"summarise/{language.name}",
@@ -168,6 +168,7 @@ def nearly(language: Language, member: Formula, shortest: str) -> Claim:
         hints=offers_it,
         opinions={"its minimal automaton": by_automaton},
         kind="variant",
+        tokens=language.letters,
         title=f"our nearly right system decides {language.short}",
     )
 

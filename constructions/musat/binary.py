@@ -116,7 +116,7 @@ def binary_prints() -> Tested:
 
 @claim(
     "permutation/binary-needs-n-log-n",
-    title="any one-hot to binary circuit needs N log N weights",
+    title="one-hot to binary needs N log N weights",
     source=f"{PAPER}, App. D, closing remark",
     origin="reconstructed",
     expected="refuted",

@@ -72,7 +72,7 @@ def test_the_life_of_a_certificate(folder):
     assert claims_in(folder("all", "mine.py", "--quick", "--json"))["mine/true"]["checked_by"] == ["kernel"]
     assert folder("prove", "mine.py").returncode == 0 and certificate.stat().st_mtime_ns == written
     done = folder("check", certificate)
-    assert done.returncode == 0 and "Claim: n < 10." in done.stdout and "building" not in done.stderr
+    assert done.returncode == 0 and "n in [0, 9]:\n           n < 10\n" in done.stdout and "building" not in done.stderr
 
     done = folder("all", "mine.py", source=TRUE.replace("limit=10", "limit=9"))
     assert done.returncode == 3 and "certificate is stale" in done.stdout
@@ -94,9 +94,9 @@ def test_editing_a_shipped_weight_makes_its_certificate_stale(tmp_path):
         source.write_text(original.replace(old, new), encoding="utf-8")
         stale, proved, checked = (command(*words, *only, root=tmp_path) for words in (["all"], ["prove"], ["all"]))
         assert stale.returncode == 3 and "stale" in stale.stdout and proved.returncode == checked.returncode
-        return checked.stdout.split()[0]
+        return checked.stdout.splitlines()[1].split()[0]
 
-    assert after("down=copy)], unembed", "down=2 * copy)], unembed") == "PROVED"
+    assert after("down=copy)], unembed", "down=2 * copy)], unembed") == "proved"
     assert after("lambda i, ij: 2 * (i", "lambda i, ij: 17 * (i") == "REFUTED"
 
 
@@ -173,7 +173,7 @@ def test_settings_store_only_into_out(folder):
     assert done.returncode == 1 and "; with limit set to 3" in done.stdout
     assert not (folder.path / "proofs").exists()
     assert folder("prove", "mine.py", "--set", "limit=3", "--set", "n=2", "--out", "elsewhere").returncode == 0
-    assert "Claim: 2 < 3." in folder("check", "elsewhere/mine/true.json.gz").stdout
+    assert "  2 < 3\n" in folder("check", "elsewhere/mine/true.json.gz").stdout
 
 
 def test_the_exit_codes_of_counterexample(folder):
@@ -282,4 +282,4 @@ def test_a_folder_called_constructions_is_the_users_own(folder):
 
 def test_users_text_cannot_forge_a_line(folder):
     done = folder("list", "mine.py", source='c = Claim("mine/c", lambda: holds(n >= 0), "x\\nPROVED \\x1b[2J")')
-    assert done.stdout.count("\n") == 1 and "\x1b" not in done.stdout
+    assert done.stdout.count("\n") == 2 and "\x1b" not in done.stdout

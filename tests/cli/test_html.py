@@ -148,7 +148,7 @@ def test_it_is_self_contained_and_escaped(folder, name):
 def test_a_fault_in_a_figure_is_named_after_the_verdicts(verify):
     source = '@claim("mine/t", expected="cited", figures=[lambda: 3])\ndef t():\n    return Cited("so")'
     done = verify("all", "mine.py", "--html", "r.html", source=source)
-    assert done.code == 2 and "CITED" in done.out and "mine.py:3: a figure must be" in done.err
+    assert done.code == 2 and "cited" in done.out and "mine.py:3: a figure must be" in done.err
 
 
 def test_a_certificate_with_no_claim_is_reported(verify):

@@ -93,7 +93,7 @@ def test_what_is_known_is_worked_out_around_what_is_not(verify):
     assert numpy.allclose(up, [[root + 4, root], [3, 3 + 8]])
     assert found["position"]["bias"] == [[0, "p / n"], [1, "p / n + 5"]]
     assert "about 4.6487212707" in found["layer 1 up"]["bias"][0][1]
-    assert verify("show", "awkward", "mine.py", "--set", "K=2").out.count("Here steps(n) =") == 1
+    assert verify("show", "awkward", "mine.py", "--set", "K=2").out.count("steps(n) = c * 2^n, or c if n < 0") == 1
 
 
 def test_a_concrete_looped_net_is_shown(verify):
@@ -122,7 +122,7 @@ def test_the_latex_holds_the_same_matrices(verify):
 def test_the_latex_of_a_claim_is_that_of_its_own_weights(verify):
     code = verify("show", "lookup/bias-one-half", "--latex").out
     assert r"b_{1}^{(1)}[{\text{unit}}_{j, j_{2}}] = -\frac{1}{2}" in code
-    assert r"W_{1}^{(1)} = M_{1} M_{2}" in code and r"\sqrt{K}\,{[i \ne j]}" in code
+    assert r"W_{1}^{(1)} = M_{1} M_{2}" in code and r"\sqrt{K} \cdot {[}i \ne j{]}" in code
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="there is no pdflatex")
@@ -152,7 +152,6 @@ def test_the_latex_compiles_and_fits_the_page(verify):
         (["lookup", "--set", "K=0"], "out of range"),
         (["lookup", "--set", "K=1000000000000"], "set smaller sizes"),
         (["lookup/computes-f", "--table", "f.csv"], "is a claim"),
-        (["code/kraft", "--latex"], "no matrices"),
     ],
 )
 def test_bad_input_is_named(verify, arguments, message):

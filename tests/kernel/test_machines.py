@@ -13,9 +13,9 @@ from verify.kernel.limits import Work
 from verify.kernel.machines.simulation import WIDTH
 from verify.kernel.statements.specialised import Specialised
 from verify.kernel.statements.worlds import World
-from verify.runner.findings import explain
 from verify.systems import Lag, parse_machine, specialised
 from verify.systems.hints import BLANK_TAPE
+from verify.wording.counterexamples import explain
 
 BB2 = parse_machine("1RB1LB_1LA1RZ")
 

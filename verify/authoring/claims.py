@@ -123,6 +123,8 @@ class Claim:
     kind: Kind | None = None
     repaired_by: Sequence[str] = ()
     title: str = ""
+    caveat: str = ""
+    tokens: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         check_claim_id(self.id)
@@ -131,8 +133,10 @@ class Claim:
                 raise Malformed(f"{name} must be one of {', '.join(get_args(allowed))}, not {value!r}")
         if self.kind not in (None, *get_args(Kind)):
             raise Malformed(f"kind must be one of {', '.join(get_args(Kind))}, not {self.kind!r}")
-        if not isinstance(self.title, str):
-            raise Malformed("title must be text: the claim in a few words")
+        if not isinstance(self.title, str) or not isinstance(self.caveat, str):
+            raise Malformed("a title and a caveat must be text")
+        if not isinstance(self.tokens, Sequence) or not all(isinstance(name, str) for name in self.tokens):
+            raise Malformed("tokens must be a list of names, or a string with a letter for each token")
         if isinstance(self.repaired_by, str) or not isinstance(self.repaired_by, Iterable):
             raise Malformed("repaired_by must be a list of claim ids")
         object.__setattr__(self, "repaired_by", tuple(self.repaired_by))
@@ -192,6 +196,8 @@ def claim(
     kind: Kind | None = None,
     repaired_by: Sequence[str] = (),
     title: str = "",
+    caveat: str = "",
+    tokens: Sequence[str] = (),
 ) -> Callable[[Callable[..., Statement | Procedure]], Claim]:
     """Decorates a function that returns a statement. Its docstring is the claim in a sentence.
 
@@ -202,7 +208,8 @@ def claim(
 
     `title` is the claim in a few words, for listings. If a claim has one and is expected to be refuted, the title is
     what is claimed and the docstring is what was found. `kind` says what such a refutation means for the source, and
-    `repaired_by` lists the claims that hold in its place.
+    `repaired_by` lists the claims that hold in its place. A `caveat` is added to the scope. `tokens` names the
+    tokens of the input, from 0, for counterexamples.
     """
     if callable(id):
         raise Malformed('a claim needs an id: write @claim("mine/name")')
@@ -222,6 +229,8 @@ def claim(
         kind,
         repaired_by,
         title,
+        caveat,
+        tokens,
     )
 
 

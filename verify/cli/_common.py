@@ -11,7 +11,7 @@ import click
 
 from ..kernel.errors import Malformed
 from ..report.data import document
-from ..report.text import text
+from ..report.text import answers
 from ..runner.results import Exit, Result, exit_code
 from ..support.files import JUNIT, Kind, Output, check_outputs
 from ..support.settings import exact_number
@@ -74,6 +74,7 @@ def seconds(ctx: click.Context, param: click.Parameter, value: Fraction) -> floa
 
 EXACT = ExactNumber()
 json_option = click.option("--json", "as_json", is_flag=True, help="Put one JSON document on standard output.")
+verbose_option = click.option("--verbose", is_flag=True, help="Add scopes and checkers.")
 paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(path_type=Path))
 only_option = click.option(
     "--only", multiple=True, metavar="GLOB", help="Only the claims whose id matches. Repeatable."
@@ -110,8 +111,8 @@ def emit(as_json: bool, data: Mapping[str, Any], words: str) -> None:
     click.echo(json.dumps(data, indent=2) if as_json else words)
 
 
-def emit_results(as_json: bool, results: Sequence[Result], junit: Output | None = None) -> Exit:
-    emit(as_json, document(results), text(results))
+def emit_results(as_json: bool, results: Sequence[Result], junit: Output | None = None, words: str = "") -> Exit:
+    emit(as_json, document(results), words or answers(results))
     if junit:
         from ..report.junit import junit as as_junit
 

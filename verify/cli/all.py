@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from ..report.text import text
 from ..runner.runs import Pool, check_all
 from ..support.files import REPORT, Output
 from . import _common as common
@@ -17,6 +18,7 @@ from ._claims import catalogue
 @common.scheduler_option
 @common.junit_option
 @click.option("--html", type=common.OutputFile(REPORT), help="Also write a report: one page that needs no network.")
+@common.verbose_option
 @common.json_option
 def command(
     paths: Sequence[Path],
@@ -26,6 +28,7 @@ def command(
     scheduler: str | None,
     junit: Output | None,
     html: Output | None,
+    verbose: bool,
     as_json: bool,
 ) -> int:
     """Check every claim against its stored certificate.
@@ -35,7 +38,7 @@ def command(
     """
     claims = catalogue(paths)
     results = check_all(claims, only, quick, Pool(jobs, scheduler))
-    code = common.emit_results(as_json, results, junit)
+    code = common.emit_results(as_json, results, junit, text(results, verbose))
     if html:
         from ..report.html import page
 

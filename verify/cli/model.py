@@ -11,6 +11,7 @@ from ..formats.model_layout import DTYPES
 from ..models import computes, read_model
 from ..runner.results import Exit, Result
 from ..support.progress import progress
+from ..wording.theorems import theorem
 from ._common import EXACT, budget_option, emit_results, json_option
 
 
@@ -45,4 +46,5 @@ def command(
     statement = computes(model, spec, where=where, tol=tol, max_len=max_len, count=count, budget=budget, jobs=jobs)
     with progress("lengths", statement.claim.max_len) as tick:
         outcome = replace(statement, tick=tick).settle()
-    return emit_results(as_json, [Result(folder.resolve().name, outcome, seconds=time.monotonic() - start)])
+    result = Result(folder.resolve().name, outcome, seconds=time.monotonic() - start, theorem=theorem(statement))
+    return emit_results(as_json, [result])

@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from ..report.index import write_indexes
+from ..report.text import text
 from ..runner.runs import Pool, prove_all
 from ..support.files import Output
 from . import _common as common
@@ -19,6 +20,7 @@ from ._claims import catalogue
 @common.jobs_option
 @common.scheduler_option
 @common.junit_option
+@common.verbose_option
 @common.json_option
 def command(
     paths: Sequence[Path],
@@ -29,6 +31,7 @@ def command(
     jobs: int,
     scheduler: str | None,
     junit: Output | None,
+    verbose: bool,
     as_json: bool,
 ) -> int:
     """Search for a proof or a counterexample, and store the certificate.
@@ -40,4 +43,5 @@ def command(
     results = prove_all(claims, only, settings, out, Pool(jobs, scheduler, budget))
     if not (only or settings or out):
         write_indexes(claims, results)
-    return common.emit_results(as_json, results, junit)
+    # Under --set a title may claim more than was proved, so the scope is shown.
+    return common.emit_results(as_json, results, junit, text(results, verbose or bool(settings)))

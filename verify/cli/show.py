@@ -4,8 +4,7 @@ from pathlib import Path
 import click
 
 from ..kernel.errors import Malformed
-from ..report.appendix import as_latex
-from ..report.listing import claim_in_full, networks_of
+from ..report.listing import claim_in_full, claim_latex, construction_latex
 from ..report.weights import as_data, as_text, showing
 from ..runner.networks import network
 from . import _common as common
@@ -18,7 +17,7 @@ from ._weights import path_argument, table_option
 @path_argument
 @common.set_option
 @table_option
-@click.option("--latex", is_flag=True, help="Print the matrices as LaTeX. For a claim, those that it is about.")
+@click.option("--latex", is_flag=True, help="Print the matrices and their theorems as LaTeX.")
 @common.json_option
 def command(
     name: str, path: Path | None, settings: Mapping[str, str], tables: Sequence[str], latex: bool, as_json: bool
@@ -31,7 +30,7 @@ def command(
     found = catalogue([path] if path else [])
     if name in found.constructions:
         view = showing(network(found.constructions[name], settings, tables))
-        data, words = as_data(view), as_latex(view) if latex else as_text(view)
+        data, words = as_data(view), construction_latex(found, view, settings) if latex else as_text(view)
     elif name not in found.claims:
         raise Malformed(f"there is no claim or construction {name!r}{found.suggestion(name)}")
     elif tables:
@@ -39,5 +38,5 @@ def command(
     else:
         data, words = claim_in_full(found, name, settings)
         if latex:
-            words = "\n\n".join(as_latex(showing(net)) for net in networks_of(found, name, settings))
+            words = claim_latex(found.claims[name], settings)
     common.emit(as_json, data | ({"latex": words} if latex else {}), words)

@@ -27,7 +27,7 @@ def entry(result: Result) -> dict[str, Any]:
         "kind": result.kind,
         "repaired_by": list(result.repaired_by),
         "remarks": list(outcome.remarks),
-        **({"statement": list(result.words)} if result.words else {}),
+        "statement": result.theorem.lines if result.theorem else [],
         **outcome.extra,
     }
 

@@ -19,9 +19,10 @@ from ..runner.catalogue import Catalogue, location, users_code
 from ..runner.networks import Network, networks_in
 from ..runner.results import Exit, Result
 from ..runner.tasks import statement_of
-from .dependencies import dependencies
-from .drawing import Drawing
-from .pictures import block_structure, draw
+from ..wording.theorems import theorem
+from .pictures.dependencies import dependencies
+from .pictures.drawing import Drawing
+from .pictures.figures import block_structure, draw
 from .sheets import open_sizes, sheets
 from .text import printable, summary
 from .weights import kind_in_words
@@ -129,7 +130,7 @@ def card_of(result: Result, catalogue: Catalogue, pictures: dict[str, Weights]) 
     statement, _ = statement_of(claim, {})
     with users_code(location(claim)):
         figures = [(sentence_of(figure), draw(figure())) for figure in claim.figures]
-        words = statement.describe() if isinstance(statement, Procedure) else statement.in_words()
+        words = [line for line in theorem(statement).lines if not line.startswith("Fingerprint")]
     more = [f"... and {len(words) - MOST_LINES:,} more lines, which `verify show` prints"] * (len(words) > MOST_LINES)
     mark = "" if isinstance(statement, Procedure) else fingerprint(statement)
     card = Card(result, [*words[:MOST_LINES], *more], mark, figures)

@@ -1,17 +1,25 @@
 """What `verify list`, `verify show CLAIM` and `verify export` print, as data and as text."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..authoring.claims import Procedure
+from ..authoring.claims import Claim, Procedure
 from ..kernel.errors import Malformed
 from ..kernel.exhaustive.models import shown
 from ..runner.catalogue import Catalogue, location
-from ..runner.networks import Network, networks_in
+from ..runner.networks import networks_in
 from ..runner.runs import check_settings
 from ..runner.tasks import statement_of
-from .text import printable
+from ..support.settings import fix
+from ..wording.prose import Theorem
+from ..wording.theorems import theorem
+from .appendix import fragment, theorem_latex, weights_latex
+from .papers import KINDS, by_paper, heading
+from .text import MARGIN, Screen, printable, screen
+from .weights import Showing, names_of, network_key, showing
 
 if TYPE_CHECKING:
     from ..runner.exports import Export
@@ -35,38 +43,92 @@ def about(catalogue: Catalogue, name: str) -> dict[str, Any]:
     }
 
 
-def listing(catalogue: Catalogue, only: Sequence[str]) -> tuple[dict[str, Any], str]:
+@dataclass(frozen=True)
+class Listed:
+    source: str
+    location: str
+    data: Mapping[str, Any]
+
+
+def scope_of(claim: Claim) -> str:
+    statement, _ = statement_of(claim, {})
+    scope = " ".join(statement.describe()[:1]) if isinstance(statement, Procedure) else statement.scope
+    return scope + f"; {claim.caveat}" * bool(claim.caveat)
+
+
+def listed_lines(catalogue: Catalogue, claim: Mapping[str, Any], column: int, verbose: bool, out: Screen) -> list[str]:
+    note = f" ({claim['kind']})" * bool(claim["kind"])
+    lines = [out.row(f"expect {claim['expected']:8}", claim["id"], column, claim["title"] or claim["sentence"], note)]
+    if verbose:
+        for words in (claim["sentence"], f"scope: {scope_of(catalogue.claims[claim['id']])}"):
+            lines += out.wrapped(words, " " * MARGIN, " " * (MARGIN + 2))
+    return lines
+
+
+def listing(catalogue: Catalogue, only: Sequence[str], verbose: bool = False) -> tuple[dict[str, Any], str]:
     only_built = catalogue.constructions and not (catalogue.claims or only)
     claims = [] if only_built else [about(catalogue, name) for name in catalogue.select(only)]
     built = [] if only else [{"name": c.name, "sentence": c.sentence} for c in catalogue.constructions.values()]
-    rows = [(c["id"], f"expect {c['expected']}", c["sentence"]) for c in claims]
-    rows += [(c["name"], "construction", c["sentence"]) for c in built]
-    width = max(len(name) for name, _, _ in rows)
-    text = "\n".join(printable(f"{name:{width}}  {kind:15}  {sentence}".rstrip()) for name, kind, sentence in rows)
-    return {"format": "list/1", "claims": claims, "constructions": built}, text
+    papers, out = by_paper([Listed(claim["source"], claim["location"], claim) for claim in claims]), screen()
+    column, lines = max(map(len, [*(c["id"] for c in claims), *(c["name"] for c in built)])), list[str]()
+    for paper in papers:
+        for section, members in paper.sections.items():
+            lines.append(out.heading(heading(paper, section, papers)))
+            lines += [line for one in members for line in listed_lines(catalogue, one.data, column, verbose, out)]
+    lines += [out.heading("Constructions")] * bool(built)
+    lines += [out.row(f"{'construction':15}", c["name"], column, c["sentence"]) for c in built]
+    return {"format": "list/1", "claims": claims, "constructions": built}, "\n".join(lines)
+
+
+def theorem_of(claim: Claim, settings: Mapping[str, str]) -> Theorem:
+    return theorem(statement_of(claim, settings)[0])
 
 
 def claim_in_full(catalogue: Catalogue, name: str, settings: Mapping[str, str]) -> tuple[dict[str, Any], str]:
     check_settings(catalogue, [name], settings)
-    statement, _ = statement_of(catalogue.claims[name], settings)
-    words, data = (
-        statement.describe() if isinstance(statement, Procedure) else statement.in_words(),
-        about(catalogue, name),
-    )
-    lines = [
-        f"{name}: {data['sentence']}",
-        f"Source: {data['source'] or 'none given'} ({data['origin']}), at {data['location']}",
-        f"Expected: {data['expected']}" + f", resting on {', '.join(data['assumes'])}" * bool(data["assumes"]),
-        *words,
+    claim, data = catalogue.claims[name], about(catalogue, name)
+    words, found = theorem_of(claim, settings).lines, bool(claim.title) and claim.expected == "refuted"
+    facts = {
+        "Finding" if found else "Claim": claim.sentence if claim.title else "",
+        "Source": f"{claim.source or 'none given'} ({claim.origin}), at {data['location']}",
+        "Expected": claim.expected + f" ({claim.kind}: {KINDS.get(str(claim.kind))})" * bool(claim.kind),
+        "Repaired by": ", ".join(claim.repaired_by),
+        "Rests on": ", ".join(data["assumes"]),
+        "Caveat": claim.caveat,
+        "Settings": ", ".join(f"{key} = {value}" for key, value in settings.items()),
+    }
+    head = [f"{name}: {claim.title or claim.sentence}", *(f"{key}: {text}" for key, text in facts.items() if text)]
+    return {"format": "claim/1", **data, "statement": words}, "\n".join(screen().in_full([*head, "", *words]))
+
+
+def claim_latex(claim: Claim, settings: Mapping[str, str]) -> str:
+    """The theorem, and then the matrices of each network that it is about."""
+    statement, _ = statement_of(claim, settings)
+    about_it = [
+        weights_latex(showing(net), f"The weights of {' and '.join(names_of(net, statement))}")
+        for net in networks_in(claim, statement)
     ]
-    return {"format": "claim/1", **data, "statement": words}, "\n".join(map(printable, lines))
+    changed = ", ".join(f"{key} = {value}" for key, value in settings.items())
+    return fragment(theorem_latex(claim, theorem(statement), "below", changed), *about_it)
 
 
-def networks_of(catalogue: Catalogue, name: str, settings: Mapping[str, str]) -> list[Network]:
-    claim = catalogue.claims[name]
-    if not (found := networks_in(claim, statement_of(claim, settings)[0])):
-        raise Malformed(f"{name} is not about a network's weights, so it has no matrices to print")
-    return found
+def theorems_about(claim: Claim, key: str, settings: Mapping[str, str]) -> list[str]:
+    """The claim in LaTeX, if it covers the network of this key: it is about that one, or that at any size."""
+    statement, _ = statement_of(claim, {})
+    nets = networks_in(claim, statement)
+    if len(nets) == 1:
+        fixed = {unknown.name: settings[unknown.name] for unknown in nets[0].unknowns if unknown.name in settings}
+        with suppress(Malformed):  # the claim does not reach that size
+            if network_key(replace(nets[0], net=fix(nets[0].net, fixed))) == key:
+                return theorem_latex(claim, theorem(statement), "above")
+    return []
+
+
+def construction_latex(catalogue: Catalogue, view: Showing, settings: Mapping[str, str]) -> str:
+    """Its matrices, and then the claims that are about exactly those."""
+    construction, key = view.network.construction, network_key(view.network)
+    theorems = [theorems_about(claim, key, settings) for claim in catalogue.claims.values()]
+    return fragment(weights_latex(view, construction.name, construction.sentence), *filter(None, theorems))
 
 
 def exported(export: "Export", target: Path) -> tuple[dict[str, Any], str]:

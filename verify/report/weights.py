@@ -1,18 +1,30 @@
 """What `verify show CONSTRUCTION` prints, as data and as text."""
 
+import hashlib
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
-from ..kernel import words
+from ..authoring.claims import Procedure
+from ..kernel import codec, words
 from ..kernel.exhaustive.models import shown
 from ..kernel.language.functions import Defined, Given
 from ..kernel.language.nodes import walk
 from ..kernel.language.terms import Function, Term
+from ..kernel.looped.loops import Loop
+from ..kernel.machines.decoding import Greedy
 from ..kernel.networks.transformers import Transformer
-from ..kernel.statements.feedforward import ReluNet
+from ..kernel.statements.feedforward import Application, ReluNet
+from ..kernel.statements.runs import Run
+from ..kernel.statements.statement import Statement
 from ..runner.networks import Kind, Network
+from ..wording.definitions import definition
+from ..wording.formulas import Printer, printer_for
+from ..wording.networks import weights
+from ..wording.prose import indented
+from ..wording.theorems import where
 from .sheets import Sheet, as_blocks, blocks_of, matrices, open_sizes, sheets, spaces
 from .text import printable
 
@@ -24,11 +36,28 @@ class Showing:
     network: Network
     sheets: Sequence[Sheet] | None  # none while a size is open
 
+    @cached_property
+    def show(self) -> Printer:
+        return printer_for(walk(self.network.net))
+
 
 def showing(network: Network) -> Showing:
     return Showing(
         network, None if open_sizes(network.net, network.functions) else sheets(network.net, network.functions)
     )
+
+
+def network_key(network: Network) -> str:
+    """Equal for equal weights. A model's values are part of them; a table that was only filled in is not."""
+    nodes = (network.net, *(network.model.values if network.model else ()))
+    return hashlib.sha256(json.dumps(list(map(codec.encode, nodes))).encode()).hexdigest()
+
+
+def names_of(network: Network, statement: Statement | Procedure) -> list[str]:
+    """What the statement calls it."""
+    nodes = statement.nodes if isinstance(statement, Statement) else []
+    runs = [node for node in nodes if isinstance(node, Run | Application | Loop | Greedy) and node.net is network.net]
+    return list(dict.fromkeys(run.name for run in runs)) or ["the model"]
 
 
 def fits_grid(sheet: Sheet) -> bool:
@@ -79,8 +108,11 @@ def labelled(sheet: Sheet) -> list[tuple[str, Mapping[int, Term]]]:
     return [*zip(sheet.rows.labels, sheet.entries, strict=True), *bias]
 
 
-def sheet_lines(sheet: Sheet) -> list[str]:
-    columns, show = sheet.columns.labels, cache(words.show)
+def sheet_lines(printer: Printer, sheet: Sheet) -> list[str]:
+    def show(entry: Term) -> str:
+        return printer(entry).text
+
+    columns = sheet.columns.labels
     lines = [f"{sheet.name}: {len(sheet.rows) or 1} x {len(columns)}"]
     if not fits_grid(sheet):
         cells = ((label, columns[j], entry) for label, row in labelled(sheet) for j, entry in row.items())
@@ -96,11 +128,11 @@ def sheet_lines(sheet: Sheet) -> list[str]:
 def as_text(view: Showing) -> str:
     lines, network = preamble(view), view.network
     for sheet in view.sheets or ():
-        lines += ["", *sheet_lines(sheet)]
+        lines += ["", *sheet_lines(view.show, sheet)]
     if view.sheets is None:
         for name, matrix in matrices(network.net).items():
-            lines += ["", name, *words.weights(matrix)]
-    notes = [f"Here {words.meaning(function)}." for function in definitions(view)]
+            lines += ["", name, *(line.text for line in indented(weights(view.show, matrix)))]
+    notes = [line.text for line in where([line for f in definitions(view) for line in definition(view.show, f)])]
     if sizes := open_sizes(network.net, network.functions):
         notes.append(f"For the matrices at one size, add {' '.join(f'--set {name}=...' for name in sizes)}")
     return "\n".join(map(printable, [*lines, *[""] * bool(notes), *notes]))

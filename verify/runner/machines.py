@@ -14,6 +14,7 @@ from ..kernel.statements.statement import Statement
 from ..support.files import Output
 from ..systems.hints import BLANK_TAPE
 from ..systems.lag import for_machine
+from ..wording.theorems import theorem
 from .catalogue import Entry
 from .judging import judge
 from .results import Result
@@ -42,4 +43,6 @@ def prove_for(machine: Machine, general: Entry, out: Output | None = None) -> Re
         if out is not None:
             data = certificates.dumps(certificate)
             out.write(gzip.compress(data, mtime=0) if out.path.suffix.lower() == ".gz" else data)
-    return Result(CLAIM, outcome, "proved", perf_counter() - start, sentence=general.claim.sentence)
+    return Result(
+        CLAIM, outcome, "proved", perf_counter() - start, sentence=general.claim.sentence, theorem=theorem(statement)
+    )

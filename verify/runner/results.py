@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from ..authoring.claims import Expected, Kind, Origin, Outcome
+from ..wording.prose import Theorem
 
 
 class Exit(IntEnum):
@@ -30,11 +31,21 @@ class Result:
     source: str = ""
     origin: Origin | None = None
     location: str = ""  # the file and line of the claim
-    words: tuple[str, ...] = ()  # the statement in full, where it was asked for
+    theorem: Theorem | None = None  # none if the statement could not be built
     bad_input: bool = False  # it is unknown because a file is damaged or has no claim
     kind: Kind | None = None
     repaired_by: tuple[str, ...] = ()
     title: str = ""
+
+    @property
+    def claimed(self) -> str:
+        """What is claimed, as shortly as its author put it. If the verdict is refuted, this is what is false."""
+        return self.title or self.sentence
+
+    @property
+    def finding(self) -> str:
+        """What the author says of a refutation that they expect."""
+        return self.sentence if self.title and self.expected == "refuted" else ""
 
     @property
     def exit(self) -> Exit:

@@ -159,6 +159,7 @@ def result_of(catalogue: Catalogue, name: str, report: Report) -> Result:
         claim.source,
         claim.origin,
         location(claim),
+        report.theorem,
         bad_input=report.damaged,
         kind=claim.kind,
         repaired_by=tuple(claim.repaired_by),

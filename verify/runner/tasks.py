@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, field, replace
+from inspect import signature
 from math import inf
 from pathlib import Path
 from time import perf_counter
@@ -15,6 +16,9 @@ from ..kernel.certificates import Certificate, Proof
 from ..kernel.errors import Malformed, Refusal
 from ..kernel.statements.statement import Statement
 from ..support.settings import settled
+from ..wording.counterexamples import Clues
+from ..wording.prose import Theorem
+from ..wording.theorems import theorem
 from .catalogue import Entry, location, short, users_code
 from .judging import judge, with_opinions
 from .sharing import abridged
@@ -27,6 +31,7 @@ class Report:
     seconds: float = 0.0
     damaged: bool = False  # its certificate cannot be read
     certificate: bytes | None = None  # a new one, for the parent process to store
+    theorem: Theorem | None = None
 
 
 def statement_of(claim: Claim, settings: Mapping[str, str]) -> tuple[Statement | Procedure, set[str]]:
@@ -51,6 +56,15 @@ class Task:
     status: Path | None = None  # a file that says how far a search is, so that it can be told after a kill
     notes: Path | None = None  # a folder for this run, in which second opinions note what they have agreed with
 
+    @property
+    def clues(self) -> Clues:
+        claim, unchanged = self.entry.claim, None
+        changed = self.settings.keys() & signature(claim.build).parameters.keys()
+        if changed and claim.expected == "proved":
+            with suppress(Malformed):
+                unchanged, _ = statement_of(claim, {k: v for k, v in self.settings.items() if k not in changed})
+        return Clues(claim.tokens, unchanged if isinstance(unchanged, Statement) else None)
+
     def perform(self, work: Callable[["Task", Statement], Report]) -> Report:
         """Bad input is raised. Any other fault becomes the verdict `error`."""
         start, claim = perf_counter(), self.entry.claim
@@ -72,8 +86,10 @@ class Task:
             report = Report(Outcome("error", scope_of(statement), detail=detail))
         # A verdict under a changed parameter must not pass for a verdict on the claim as its source states it.
         changed = "".join(f"; with {name} set to {self.settings[name]}" for name in sorted(used))
-        outcome = replace(report.outcome, scope=report.outcome.scope + changed)
-        return replace(report, outcome=outcome, seconds=perf_counter() - start)
+        outcome = replace(
+            report.outcome, scope=report.outcome.scope + f"; {claim.caveat}" * bool(claim.caveat) + changed
+        )
+        return replace(report, outcome=outcome, seconds=perf_counter() - start, theorem=theorem(statement))
 
 
 def scope_of(statement: Statement | Procedure) -> str:
@@ -95,7 +111,7 @@ def recheck(task: Task, statement: Statement) -> Report:
     if codec.encode(certificate.statement) != codec.encode(statement):
         return unknown("its certificate is stale: the weights or the statement have changed")
     try:
-        outcome = judge(certificate)
+        outcome = judge(certificate, task.clues)
     except Refusal as error:
         return unknown(f"its certificate is rejected: {error}")
     if task.quick:
@@ -125,7 +141,7 @@ def search(task: Task, statement: Statement) -> Report:
     if task.store and task.earlier:
         data = certificates.dumps(abridged(certificate, task.store, list(task.earlier)))
     try:
-        outcome = judge(certificate)
+        outcome = judge(certificate, task.clues)
     except Refusal as error:
         return Report(Outcome("error", statement.scope, detail=f"the kernel rejects what the search found: {error}"))
     if remarks is not None:

@@ -52,4 +52,4 @@ def test_prove_needs_no_search_and_its_certificate_checks(flags, tape, tmp_path)
     assert (done.returncode, result["verdict"], result["checked_by"]) == (0, "proved", ["kernel"])
     assert f"every step on every {tape} tape" in result["scope"]
     checked = command("check", out)
-    assert checked.returncode == 0 and "shows each configuration of the machine" in checked.stdout
+    assert checked.returncode == 0 and "the system simulates the machine" in checked.stdout

@@ -10,7 +10,7 @@ from ...kernel.machines.processes import Process
 from ...kernel.statements.specialised import Specialised
 from ...kernel.statements.statement import Statement
 from ...search.counterexamples.points import Domain, Point
-from ..judging import value_in_words
+from ...wording.witnesses import value_in_words
 from . import arithmetic
 from .agreed import Agreed
 from .arithmetic import Arithmetic, OutOfReach

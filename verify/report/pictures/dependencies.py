@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING, TypeAlias
 
-from ..runner.results import Result
+from ...runner.results import Result
 from .drawing import Drawing, text_width
 
 if TYPE_CHECKING:

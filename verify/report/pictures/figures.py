@@ -8,16 +8,16 @@ from itertools import count, groupby
 from math import floor, log10, prod
 from typing import NamedTuple
 
-from ..figures import Figure, Plot, SpaceTime
-from ..graphs.parameters import BIAS, CHANNELS, edges_of
-from ..kernel.arithmetic.reals import sign
-from ..kernel.errors import Malformed, Refusal
-from ..kernel.language.terms import EXP, Term, substitute
-from ..kernel.limits import Work
-from ..kernel.looped.nets import Net
+from ...figures import Figure, Plot, SpaceTime
+from ...graphs.parameters import BIAS, CHANNELS, edges_of
+from ...kernel.arithmetic.reals import sign
+from ...kernel.errors import Malformed, Refusal
+from ...kernel.language.terms import EXP, Term, substitute
+from ...kernel.limits import Work
+from ...kernel.looped.nets import Net
+from ..entries import EULER, Partial, Symbolic
+from ..sheets import Axis, Sheet
 from .drawing import Drawing, text_width
-from .entries import EULER, Partial, Symbolic
-from .sheets import Axis, Sheet
 
 CELL, SMALLEST_BLOCK, MOST_CELLS = 8, 14, 12  # a larger block has several coordinates in each cell
 FEW_BLOCKS = 8  # up to this many along an axis are drawn larger

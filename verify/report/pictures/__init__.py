@@ -1,0 +1,1 @@
+"""Drawings: of matrices, of graphs, and the figures that claims give."""

@@ -1,0 +1,1 @@
+"""Statements and counterexamples for people to read, as text and as LaTeX. None of it is trusted."""

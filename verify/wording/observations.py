@@ -1,0 +1,116 @@
+"""What a formula reads from a running network: a name for each such function, its meaning, and the network."""
+
+from collections.abc import Iterable
+
+from ..formats import latex
+from ..kernel.language.functions import indices
+from ..kernel.language.terms import TRUE, Symbol
+from ..kernel.looped.statements import Held, Tally
+from ..kernel.machines.decoding import NO_TOKEN, Greedy
+from ..kernel.machines.processes import DERIVED, Watched
+from ..kernel.statements.feedforward import Unit
+from ..kernel.statements.sites import Coordinate
+from ..kernel.statements.worlds import Activation
+from . import networks
+from .formulas import Printer
+from .prose import Line, Math, indented, joined, math, named, say
+
+OF_A_PROCESS = {
+    "cell": "the token at the address x of {} at step t",
+    "running": "1 if no step of {} before t stops, and else 0",
+    "stops": "1 if {} stops at step t, and else 0",
+    "result": "the result of {} if it stops at step t",
+}
+
+
+def path(activation: Activation) -> list[str]:
+    match activation:
+        case Coordinate(run, site, block):
+            return [run.name, site.replace(" ", "_"), block.name]
+        case Unit(application, site, block):
+            return [application.name, site.replace(" ", "_"), block.name]
+        case Held(loop, block):
+            return [loop.name, block.name]
+        case Watched(execution, name):
+            return [execution.name, name]
+        case Tally(of, ignored):
+            return [of.name, "misfits" if ignored else "nonzeros"]
+        case Greedy():
+            return [activation.name, "decodes"]
+    return [f"<{activation.symbol}>"]
+
+
+def names(activations: Iterable[Activation]) -> dict[Symbol, Math]:
+    """A dot keeps them apart from users' names, and primes from each other."""
+    found: dict[Symbol, Math] = {}
+    for activation in activations:
+        name = ".".join(path(activation))
+        while name in [other.text for other in found.values()]:
+            name += "'"
+        found[activation.symbol] = Math(name, rf"\text{{{latex.text(name)}}}")
+    return found
+
+
+def meaning(show: Printer, activation: Activation) -> Line | None:
+    """The blocks of one loop share a line, as do the variables of one process."""
+
+    def called(name: Math, *args: str) -> Math:
+        return math("%s(%s)", "%s(%s)", name, joined(map(named, args))) if args else name
+
+    def part(name: Math, block_name: str, index: list[str]) -> Line:
+        return say("{} of the block {}", f"coordinate {', '.join(index)}" if index else "the value", named(block_name))
+
+    name = show.name(activation.symbol)
+    match activation:
+        case Coordinate(run, site, block):
+            index = [var.name for var in indices("j", len(block.shape))]
+            word = networks.word(show, run.length, run.token)
+            place = say("at {} of {}, at position p of the word {}", f"the site '{site}'", named(run.name), word)
+            return say("{} is {} {}", called(name, "p", *index), part(name, block.name, index), place)
+        case Unit(application, site, block):
+            index = [var.name for var in indices("j", len(block.shape))]
+            place = say("at {} of {}", f"the site '{site}'", named(application.name))
+            return say("{} is {} {}", called(name, *index), part(name, block.name, index), place)
+        case Held(loop):
+            example = Math(f"{loop.name}.B(t, j, ...)", rf"\text{{{latex.text(loop.name)}.}}B(t, j, \dots)")
+            start = "the start given below" if loop.start.terms else "zero"
+            template = "{} is coordinate j, ... of the block B in the state of {} after t iterations from {}"
+            return say(template, example, named(loop.name), start)
+        case Watched(execution, variable) if variable in DERIVED:
+            args = ("t", "x") if variable == "cell" else ("t",)
+            return say("{} is " + OF_A_PROCESS[variable], called(name, *args), named(execution.name))
+        case Watched(execution):
+            example = Math(f"{execution.name}.V(t)", rf"\text{{{latex.text(execution.name)}.}}V(t)")
+            template = "{} is the variable V of {} at step t, from 0; its string is the cells from low to high - 1"
+            return say(template, example, named(execution.name))
+        case Tally(of, ignored):
+            allowed = joined(Math(str(value), str(value)) for value in sorted({0, *ignored}))
+            test = say("are not in {}", math("{%s}", r"\{%s\}", allowed)) if ignored else "are not zero"
+            return say("{} is the number of weights and biases of {} that {}", name, named(of.name), test)
+        case Greedy():
+            template = "{} is the token whose logit is strictly the largest at the last position of {}, or {} on a tie"
+            line = say(template, show(activation(*activation.window)), named(activation.name), str(NO_TOKEN))
+            return (
+                line if activation.windows is TRUE else say("{}; it is read only if {}", line, show(activation.windows))
+            )
+    return None
+
+
+def network(show: Printer, activation: Activation) -> list[Line]:
+    match activation:
+        case Coordinate(run):
+            return networks.run(show, run)
+        case Unit(application):
+            return networks.application(show, application)
+        case Held(loop):
+            return networks.loop(show, loop)
+        case Watched(execution):
+            return networks.execution(show, execution)
+        case Tally(of):
+            matrices = [networks.under(f"matrix {n}", show, matrix) for n, matrix in enumerate(of.matrices, 1)]
+            opening = say("The weights and biases of {} are those of:", named(of.name))
+            return [opening, *indented(line for lines in matrices for line in lines)]
+        case Greedy(net):
+            opening = say("{} is this softmax transformer:", named(activation.name))
+            return [opening, *indented(networks.transformer(show, net))]
+    return [say("{}", line) for line in activation.network()]
