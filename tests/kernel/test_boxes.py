@@ -9,7 +9,8 @@ import pytest
 from tests.small_models import mp
 from verify import block, known
 from verify.kernel.arithmetic.evaluation import Evaluator
-from verify.kernel.exhaustive.boxes import TOTAL, Boxes, TooWide, ends, times
+from verify.kernel.arithmetic.intervals import times
+from verify.kernel.exhaustive.boxes import TOTAL, Boxes, TooWide, ends
 from verify.kernel.limits import Work
 from verify.kernel.networks.instances import Instance
 

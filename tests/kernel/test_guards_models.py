@@ -6,16 +6,17 @@ from itertools import combinations_with_replacement, product
 
 import pytest
 
-from tests.small_models import biases
+from tests.small_models import biases, histogram
 from verify import Head, Layer, Malformed, Size, Transformer, block, eq, known, positional
 from verify.kernel.errors import Rejected
 from verify.kernel.exhaustive.meanings import Leaf
 from verify.kernel.exhaustive.models import Behaviour, Model, shown
 from verify.kernel.exhaustive.specs import Spec
-from verify.kernel.exhaustive.surveys import FINE, Judge, Report, Surveyor, conclude
+from verify.kernel.exhaustive.surveys import FINE, Judge, Report, Survey, Surveyor, conclude
 from verify.kernel.language.functions import Given
 from verify.kernel.limits import Work
 from verify.models import computes
+from verify.models.strategy import Strategy
 
 RANGES = list(combinations_with_replacement(range(-2, 3), 2))
 
@@ -71,9 +72,18 @@ def test_a_model_and_its_claim_are_well_formed():
 
 
 def test_an_input_that_is_wrong_at_one_position_and_open_at_another_counts_once():
-    surveyor = Surveyor(claim(0, 1), Work())
-    surveyor.narrow = lambda length, counting: ([surveyor.everything(length)], iter([(0,)]))
-    assert surveyor.count(1) == 1
+    survey = Survey(Surveyor(claim(0, 1), Work()), 1)
+    survey.wrong = survey.unsure
+    assert survey.count() == 1
+
+
+@pytest.mark.parametrize("steps", [(), ("confine",), ("coarse",), ("fine", "confine"), ("fine", "coarse")], ids=str)
+def test_no_strategy_changes_a_verdict(steps):
+    for spec, failing in (("x.count(x[i])", 0), ("n", 6)):
+        survey = Survey(Surveyor(computes(histogram("ab", 3), spec).claim, Work()), 3)
+        for step in steps:
+            survey.confine() if step == "confine" else survey.enclose(FINE if step == "fine" else (128, 3))
+        assert (survey.count(), survey.report().failure is None) == (failing, not failing)
 
 
 def test_a_hidden_unit_that_the_word_does_not_move_counts_once():
@@ -183,7 +193,7 @@ def test_the_words_of_a_claim_about_a_model():
 @pytest.mark.parametrize("text", ["0 if x[0] == 'b' else None", "0 if x[i] == 'b' else None"])
 def test_a_position_that_is_free_on_some_inputs_is_judged_on_the_others(text):
     asked = replace(computes(biases(0, 1), "0").claim, spec=Spec(text, {"x", "i"}, "the spec"))
-    assert Surveyor(asked, Work()).examine(1).failure.input == ("b",)
+    assert Strategy(asked, Work()).examine(1).failure.input == ("b",)
 
 
 def test_a_report_on_one_length_does_not_stand_for_another():

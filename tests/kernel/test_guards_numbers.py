@@ -12,7 +12,7 @@ from tests.kernel.formulas import ROUNDS
 from verify.kernel import limits
 from verify.kernel.arithmetic import surds
 from verify.kernel.arithmetic.evaluation import Evaluator
-from verify.kernel.arithmetic.intervals import LARGEST_EXPONENT, Interval, Outward
+from verify.kernel.arithmetic.intervals import LARGEST_EXPONENT, Outward
 from verify.kernel.arithmetic.reals import Reals, compare, rational, sign
 from verify.kernel.arithmetic.rounding import FloatFormat
 from verify.kernel.errors import Malformed, Undecided
@@ -23,7 +23,7 @@ from verify.kernel.networks.instances import Instance
 mp = mpmath.mp.clone()
 mp.dps = 200
 ENDS = ["-7.77", "-1", "-0.123", "0", "0.123", "1", "2", "7.77"]
-INTERVALS = [Interval(Decimal(low), Decimal(high)) for low, high in combinations_with_replacement(ENDS, 2)]
+INTERVALS = [(Decimal(low), Decimal(high)) for low, high in combinations_with_replacement(ENDS, 2)]
 
 
 def precise(value):
@@ -38,13 +38,13 @@ def test_intervals_hold_the_images_of_their_ends():
     outward = Outward(2)
     for a, b in product(INTERVALS, INTERVALS[::5]):
         for x, y in product(map(Fraction, a), map(Fraction, b)):
-            assert outward.add(a, b).low <= x + y <= outward.add(a, b).high
-            assert outward.multiply(a, b).low <= x * y <= outward.multiply(a, b).high
+            assert outward.add(a, b)[0] <= x + y <= outward.add(a, b)[1]
+            assert outward.multiply(a, b)[0] <= x * y <= outward.multiply(a, b)[1]
     for a in INTERVALS:
         for ours, theirs, defined in (
             (outward.exp, mp.exp, True),
-            (outward.sqrt, mp.sqrt, a.low >= 0),
-            (outward.inverse, lambda x: 1 / x, a.low > 0 or a.high < 0),
+            (outward.sqrt, mp.sqrt, a[0] >= 0),
+            (outward.inverse, lambda x: 1 / x, a[0] > 0 or a[1] < 0),
         ):
             if defined:
                 assert all(holds(ours(a), theirs(precise(x))) for x in a)
@@ -55,10 +55,10 @@ def test_intervals_hold_the_images_of_their_ends():
 
 def test_exp_far_from_zero():
     far, outward = Decimal(2 * LARGEST_EXPONENT), Outward(5)
-    low, high = outward.exp(Interval(-far, -far))
+    low, high = outward.exp((-far, -far))
     assert low == 0 < high < Decimal("1e-999")
     with pytest.raises(Undecided, match="limit"):
-        outward.exp(Interval(far, far))
+        outward.exp((far, far))
 
 
 @pytest.mark.parametrize("interval", INTERVALS, ids=lambda interval: " ".join(map(str, interval)))

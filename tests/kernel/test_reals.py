@@ -66,18 +66,18 @@ def test_each_interval_operation_rounds_outwards(seed):
     chance, outward = random.Random(seed), Outward(3)
     for _ in range(500):
         ends = [sorted(Fraction(chance.randint(-999, 999), 97) for _ in range(2)) for _ in range(2)]
-        a, b = (outward.of(low)._replace(high=outward.of(high).high) for low, high in ends)
+        a, b = ((outward.of(low)[0], outward.of(high)[1]) for low, high in ends)
         x, y = (chance.choice([*pair, *map(Fraction, interval)]) for pair, interval in zip(ends, (a, b), strict=True))
         results = [(a, x), (outward.add(a, b), x + y), (outward.multiply(a, b), x * y)]
-        results += [(outward.inverse(a), 1 / x)] if a.low * a.high > 0 else []
+        results += [(outward.inverse(a), 1 / x)] if a[0] * a[1] > 0 else []
         assert all(Fraction(low) <= value <= Fraction(high) for (low, high), value in results)
-        assert precise(outward.exp(a).low) <= MP.exp(precise(x)) <= precise(outward.exp(a).high)
-        if a.low >= 0:
-            assert Fraction(outward.sqrt(a).low) ** 2 <= x <= Fraction(outward.sqrt(a).high) ** 2
+        assert precise(outward.exp(a)[0]) <= MP.exp(precise(x)) <= precise(outward.exp(a)[1])
+        if a[0] >= 0:
+            assert Fraction(outward.sqrt(a)[0]) ** 2 <= x <= Fraction(outward.sqrt(a)[1]) ** 2
         else:
             with pytest.raises(Undecided):
                 outward.sqrt(a)
-        if a.low <= 0 <= a.high:
+        if a[0] <= 0 <= a[1]:
             with pytest.raises(Undecided):
                 outward.inverse(a)
 

@@ -10,9 +10,10 @@ from tests.small_models import Oracle, biases, dense, files, fraction, histogram
 from verify import E, Malformed, exp
 from verify.kernel import limits
 from verify.kernel.errors import Rejected
-from verify.kernel.exhaustive.surveys import Report, Surveyor, conclude
+from verify.kernel.exhaustive.surveys import Report, conclude
 from verify.kernel.limits import Work
 from verify.models import computes, model, write_model
+from verify.models.strategy import Strategy
 
 SMALL = {
     "histogram": (lambda: histogram("abc", 3), lambda x, i: x.count(x[i])),
@@ -223,7 +224,7 @@ def test_a_dense_model_on_a_large_domain_is_unknown_within_its_budget():
 
 def test_forgetting_the_diagrams_changes_nothing(monkeypatch):
     monkeypatch.setattr(limits, "DIAGRAM_WORDS", 150_000)
-    surveyor = Surveyor(computes(histogram("abc", 10, slope=100)).claim, Work())
+    surveyor = Strategy(computes(histogram("abc", 10, slope=100)).claim, Work())
     first, reports = surveyor.current(), [surveyor.examine(length) for length in range(1, 11)]
     assert surveyor.judge is not first
     assert conclude(surveyor.claim, iter(reports)).failure.input == ("a",) * 10

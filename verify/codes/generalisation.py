@@ -25,7 +25,7 @@ def generalisation_gap(code_bits: int, samples: int, failure: Rational) -> Decim
     up = outward.up
 
     def logarithm(value: Rational) -> Decimal:
-        return up.next_plus(up.ln(outward.of(value).high))  # ln rounds to the nearest
+        return up.next_plus(up.ln(outward.of(value)[1]))  # ln rounds to the nearest
 
     square = up.divide(up.fma(code_bits, logarithm(2), logarithm(1 / Fraction(failure))), 2 * samples)
     return Context(DIGITS, ROUND_CEILING).plus(up.next_plus(up.sqrt(square)))

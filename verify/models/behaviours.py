@@ -13,9 +13,10 @@ from ..kernel import limits
 from ..kernel.certificates import bounded
 from ..kernel.errors import Malformed, Rejected, Undecided
 from ..kernel.exhaustive.models import Behaviour, Failure, shown
-from ..kernel.exhaustive.surveys import Conclusion, Report, Surveyor, conclude
+from ..kernel.exhaustive.surveys import Conclusion, Report, conclude
 from ..kernel.language.terms import Rational
 from ..support.workers import Lost, workers
+from .strategy import Strategy
 
 T = TypeVar("T")
 AFTERMATH = 20_000_000  # steps spent on the spec alone once the verdict is known
@@ -40,16 +41,16 @@ class Deadline(limits.Work):
             self.limit = self.spent + 10_000
 
 
-def attempt(task: Callable[[Surveyor, int], T], surveyor: Surveyor, length: int) -> T | Lost:
+def attempt(task: Callable[[Strategy, int], T], strategy: Strategy, length: int) -> T | Lost:
     try:
         with bounded():
-            return task(surveyor, length)
+            return task(strategy, length)
     except Undecided as error:
         return Lost(str(error))
 
 
-def attempt_afresh(task: Callable[[Surveyor, int], T], claim: Behaviour, work: limits.Work, length: int) -> T | Lost:
-    return attempt(task, Surveyor(claim, work), length)
+def attempt_afresh(task: Callable[[Strategy, int], T], claim: Behaviour, work: limits.Work, length: int) -> T | Lost:
+    return attempt(task, Strategy(claim, work), length)
 
 
 @dataclass(frozen=True)
@@ -73,16 +74,16 @@ class Computes(Procedure):
 
     def outcome(self) -> Outcome:
         claim, work = self.claim, Deadline(self.budget)
-        surveyor = Surveyor(claim, work)
-        with closing(self.each(Surveyor.examine, surveyor, 1)) as results:
+        strategy = Strategy(claim, work)
+        with closing(self.each(Strategy.examine, strategy, 1)) as results:
             conclusion = conclude(claim, self.reports(results))
         rest, failure = conclusion.proved_up_to + 1, conclusion.failure
         if failure:
             check_not_rounded(claim, failure.wanted)
-        failing = self.total(Surveyor.count, surveyor, rest) if self.count and failure else None
+        failing = self.total(Strategy.count, strategy, rest) if self.count and failure else None
         # At the lengths left, the spec can still turn out to be bad input, and `where` still has inputs to count.
         work.ceiling = work.spent + AFTERMATH
-        covered = self.total(inputs_of, surveyor, rest)
+        covered = self.total(inputs_of, strategy, rest)
         everything = sum(len(claim.model.vocab) ** n for n in range(1, claim.max_len + 1))
         inputs = everything if claim.where is None else None if covered is None else conclusion.inputs + covered
         return Outcome(
@@ -106,24 +107,24 @@ class Computes(Procedure):
             yield Report(length, obstacle=result.reason) if isinstance(result, Lost) else result
 
     def each(
-        self, task: Callable[[Surveyor, int], T], surveyor: Surveyor, first: int
+        self, task: Callable[[Strategy, int], T], strategy: Strategy, first: int
     ) -> Generator[T | Lost, None, None]:
-        """The task's result at each length from `first`, in order. One surveyor reuses its work on shorter lengths."""
+        """The task's result at each length from `first`, in order. One strategy reuses its work on shorter lengths."""
         lengths = range(first, self.claim.max_len + 1)
         if self.jobs == 1 or len(lengths) < 2:
-            yield from (attempt(task, surveyor, length) for length in lengths)
+            yield from (attempt(task, strategy, length) for length in lengths)
             return
         early: dict[int, T | Lost] = {}
         with workers(self.jobs) as pool:
-            for length, result in pool.map(partial(attempt_afresh, task, self.claim, surveyor.work), lengths):
+            for length, result in pool.map(partial(attempt_afresh, task, self.claim, strategy.work), lengths):
                 early[length] = result
                 while first in early:
                     yield early.pop(first)
                     first += 1
 
-    def total(self, task: Callable[[Surveyor, int], int], surveyor: Surveyor, first: int) -> int | None:
+    def total(self, task: Callable[[Strategy, int], int], strategy: Strategy, first: int) -> int | None:
         total = 0
-        with closing(self.each(task, surveyor, first)) as results:
+        with closing(self.each(task, strategy, first)) as results:
             for result in results:
                 if isinstance(result, Lost):
                     return None
@@ -152,8 +153,8 @@ def check_not_rounded(claim: Behaviour, wanted: object) -> None:
                 )
 
 
-def inputs_of(surveyor: Surveyor, length: int) -> int:
-    return surveyor.cover(length)[0]
+def inputs_of(strategy: Strategy, length: int) -> int:
+    return strategy.cover(length)[0]
 
 
 def approximate(number: Rational) -> float | str:

@@ -17,7 +17,7 @@ from .. import limits
 from ..errors import Malformed, Undecided
 from ..language.terms import Rational
 from . import surds
-from .intervals import Interval, Outward
+from .intervals import Decimals, Interval, Outward
 from .surds import RATIONAL, UNITY, Sum
 
 Scalar: TypeAlias = "int | Real"  # a whole number is a plain int, so only the int 0 is false
@@ -34,7 +34,7 @@ class Real:
         self.products: dict[Scalar, Scalar] = {0: 0, 1: self}
 
     @cached_property
-    def interval(self) -> Interval:
+    def interval(self) -> Decimals:
         raise NotImplementedError
 
     @cached_property
@@ -79,7 +79,7 @@ class Exact(Real):
         self.terms = len(top) + prod(len(factor) ** power for factor, power in bottom) - 1  # when multiplied out
 
     @cached_property
-    def interval(self) -> Interval:
+    def interval(self) -> Decimals:
         outward = self.reals.outward
         bottom = surds.enclose(expand(Counter(dict(self.bottom))), outward)
         return outward.multiply(surds.enclose(self.top, outward), outward.inverse(bottom))
@@ -90,7 +90,7 @@ class Exact(Real):
 
 
 class Enclosed(Real):
-    def __init__(self, reals: Reals, interval: Interval) -> None:
+    def __init__(self, reals: Reals, interval: Decimals) -> None:
         super().__init__(reals)
         self.interval = interval
 
@@ -157,7 +157,7 @@ class Reals:
             return whole
         return Enclosed(self, number.interval) if number.terms > limits.EXACT_TERMS else number
 
-    def enclosed(self, interval: Interval) -> Enclosed:
+    def enclosed(self, interval: Decimals) -> Enclosed:
         self.work.spend(100)
         return Enclosed(self, interval)
 
@@ -206,7 +206,7 @@ class Reals:
     def _relu(self, value: Scalar) -> Scalar:
         if isinstance(value, Enclosed):
             low, high = value.interval
-            return self.enclosed(Interval(max(low, Decimal(0)), high)) if high > 0 else 0
+            return self.enclosed((max(low, Decimal(0)), high)) if high > 0 else 0
         return value if sign(value) > 0 else 0
 
     def round(self, value: Scalar, nearest: Callable[[Rational], Rational]) -> Rational:
@@ -218,7 +218,7 @@ class Reals:
             raise Undecided("a number is too close to halfway between two others to round")
         return nearest(middle)
 
-    def bounds(self, value: Scalar) -> tuple[Rational, Rational]:
+    def bounds(self, value: Scalar) -> Interval[Rational]:
         """Two rationals, close together, between which the value lies."""
         if (number := rational(value)) is not None:
             return number, number

@@ -12,7 +12,7 @@ from typing import TypeAlias
 from .. import limits
 from ..errors import Undecided
 from ..language.terms import Rational, simplest
-from .intervals import Interval, Outward
+from .intervals import Decimals, Outward
 
 Exponent: TypeAlias = tuple[tuple[int, Rational], ...]  # the terms (r, c) of q, in order
 Unit: TypeAlias = tuple[Exponent, int]  # (q, r)
@@ -85,7 +85,7 @@ def square_root(value: Rational) -> Sum | None:
     return collect([(((), rest), Fraction(outside, value.denominator))])
 
 
-def enclose(a: Sum, outward: Outward) -> Interval:
+def enclose(a: Sum, outward: Outward) -> Decimals:
     total = outward.of(0)
     for (exponent, root), coefficient in a:
         term = outward.of(coefficient)

@@ -1,20 +1,20 @@
 """Boxes: sparse vectors of intervals in fixed point. Sums are exact, and everything else rounds outwards."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from fractions import Fraction
 from functools import cache
 from math import ceil, floor
 from typing import TypeAlias
 
 from .. import limits
-from ..arithmetic.intervals import Interval, Outward
+from ..arithmetic.intervals import Interval, Outward, times
 from ..arithmetic.reals import Scalar
 from ..errors import Undecided
 from ..language.matrices import Matrix
 from ..networks.instances import BIAS, Instance, Sparse
 
-Ends: TypeAlias = tuple[int, int]  # of an interval, in units of 2^-precision
+Ends: TypeAlias = Interval[int]  # in units of 2^-precision
 Side: TypeAlias = tuple[int, int, int]  # a coordinate, and the ends of its interval
 Box: TypeAlias = frozenset[Side]  # no coordinate twice; one that is absent is exactly zero
 Columns: TypeAlias = frozenset[int] | None  # None for all of them
@@ -24,14 +24,6 @@ TOTAL = -2  # in a softmax sum, the coordinate that holds the sum of the weights
 
 class TooWide(Undecided):
     """Narrower intervals may get further."""
-
-
-def times(a: int, b: int, c: int, d: int) -> Ends:
-    """The product of [a, b] and [c, d], exactly."""
-    if a >= 0:
-        return (a if c >= 0 else b) * c, (b if d >= 0 else a) * d
-    corners = a * c, a * d, b * c, b * d
-    return min(corners), max(corners)
 
 
 def ends(box: Box) -> dict[int, Ends]:
@@ -115,7 +107,7 @@ class Boxes:
         negligible = -self.precision * self.one
         bottom, top = (self.outward.of(Fraction(max(end, negligible), self.one)) for end in (low, high))
         self.hold(4 * self.precision + max(high, 0) // self.one)
-        least, most = self.outward.exp(Interval(bottom.low, top.high))
+        least, most = self.outward.exp((bottom[0], top[1]))
         return floor(Fraction(least) * self.one), ceil(Fraction(most) * self.one)
 
     def weighted(self, score: Ends, value: Box) -> Box:
@@ -136,6 +128,13 @@ class Boxes:
             (c, low * self.one // (most if low >= 0 else least), -(-high * self.one // (least if high >= 0 else most)))
             for c, (low, high) in sides.items()
         )
+
+    def cell(self, resolution: int, box: Box) -> Hashable:
+        """The centre, to this many bits. A softmax sum with a large total weight is rounded more coarsely."""
+        weight = next((high for coordinate, _, high in box if coordinate == TOTAL), 0)
+        bits = max(self.precision, (weight >> 7).bit_length()) - resolution
+        centre = [(coordinate, near) for coordinate, low, high in box if (near := ((low + high >> bits) + 1) >> 1)]
+        return bits, frozenset(centre)
 
     def hull(self, first: Box, *others: Box) -> Box:
         """The smallest box that contains all of these."""

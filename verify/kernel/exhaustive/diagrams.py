@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import count, repeat
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
@@ -84,6 +84,8 @@ class Forest:
         self.shape, self.diagram = cache(Shape), cache(Diagram)
         self.product, self.quotient, self.applied = cache(self._product), cache(self._quotient), cache(self._apply)
         self.point = self.shape(())
+        # `partial`, but the same arguments give the same function, which `apply` can then recognise.
+        self.bound: Callable[..., Callable[..., Any]] = cache(lambda function, *first: cache(partial(function, *first)))
 
     def hold(self, words: int) -> None:
         self.work.spend(words)

@@ -117,10 +117,7 @@ class Values:
     def __init__(self, forest: Forest) -> None:
         self.forest, self.steps, self.absent = forest, 0, forest.constant(ABSENT)
         self.leaves: dict[tuple[str, bool], Leaf] = {}
-        self.bound: Callable[..., Callable[..., Leaf]] = cache(
-            lambda function, *first: cache(partial(function, *first))
-        )
-        self.sort, self.count = cache(self._sort), cache(self._count)
+        self.bound, self.sort, self.count = forest.bound, cache(self._sort), cache(self._count)
 
     def leaf(self, value: Any, ok: bool = True) -> Leaf:
         text = f"set {sorted(map(repr, value))}" if isinstance(value, frozenset) else repr(value)

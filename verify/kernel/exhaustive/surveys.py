@@ -1,22 +1,22 @@
 """Deciding whether a model meets its spec, one length at a time.
 
-All inputs of a length are judged at once, with diagrams that keep more detail each time that they leave some open.
-The inputs that stay open are run one at a time: in intervals, and if those cannot tell, in exact arithmetic.
+A `Survey` judges all inputs of a length at once, with diagrams. The inputs that stay open are run one at a time: in
+intervals, and if those cannot tell, in exact arithmetic. How much detail the diagrams keep, and how often they are
+tried, is left to an untrusted strategy.
 """
 
 import gc
 import heapq
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import cycle, groupby, islice
 from typing import Any, Literal, TypeAlias
 
 from .. import limits, names
-from ..certificates import bounded
 from ..errors import Malformed, Rejected, Undecided
+from ..networks.argmax import rivals
 from .boxes import Box, TooWide, ends
 from .diagrams import Diagram, Forest, Numbers, Subset, TooLarge
 from .enclosures import Enclosures, Words
@@ -27,7 +27,6 @@ from .specs import Spec
 Mark: TypeAlias = Literal["right", "wrong", "open"]
 Rung: TypeAlias = tuple[int, int]  # bits of precision, and bits to which boxes must agree to be merged
 FINE: Rung = 128, 100
-LADDER = [*((128, bits) for bits in (3, 5, 7, 10, 14, 20, 32, 64)), FINE, (2400, 2300)]
 SAMPLE = 100  # inputs tried for a failure, when there are too many to run them all
 
 
@@ -50,15 +49,15 @@ class Judge:
         if (number := self.claim.number_of(wanted.value)) is None:
             return "wrong"
         sides = ends(box)
-        rivals = [sides.get(coordinate, (0, 0)) for coordinate in self.logits]
-        self.forest.hold(20 + len(rivals))
-        low, high = rivals.pop(number)
+        lows, highs = map(list, zip(*[sides.get(coordinate, (0, 0)) for coordinate in self.logits], strict=True))
+        self.forest.hold(20 + len(lows))
+        low, high = lows[number], highs[number]
         if self.claim.model.outputs is None:
             least, most = (wanted.value - self.claim.margin) * one, (wanted.value + self.claim.margin) * one
             return "right" if least <= low and high <= most else "wrong" if high < least or most < low else "open"
-        if all(low > top for _, top in rivals):
-            return "right"
-        return "wrong" if any(high <= bottom for bottom, _ in rivals) else "open"
+        worst, best = highs, lows  # the corners of the box at which the wanted output has the least lead, and the most
+        worst[number], best[number] = low, high
+        return "right" if not [*rivals(worst, number)] else "wrong" if [*rivals(best, number)] else "open"
 
 
 def is_error(leaf: Leaf) -> bool:
@@ -71,14 +70,6 @@ def is_true(leaf: Leaf) -> bool:
 
 def asks(leaf: Leaf) -> bool:
     return leaf.value is not None
-
-
-def is_wrong(mark: Mark) -> bool:
-    return mark == "wrong"
-
-
-def is_open(mark: Mark) -> bool:
-    return mark == "open"
 
 
 class Inputs:
@@ -141,8 +132,10 @@ class Inputs:
             cases = logits(p) if any(asks(leaf) for want in wanted for leaf in want.leaves) else []
             pairs = zip(cases, cycle(wanted))
             marks.append([self.forest.apply(mark, enclosures.total(found), want) for found, want in pairs])
-        wrong, unsure = (list({s.diagram: s for _, s in self.having(t, marks)}.values()) for t in (is_wrong, is_open))
-        return wrong, unsure
+        return self.marked("wrong", marks), self.marked("open", marks)
+
+    def marked(self, mark: Mark, table: list[list[Diagram[Mark]]]) -> list[Subset]:
+        return list(dict.fromkeys(subset for _, subset in self.having(self.forest.bound(operator.eq, mark), table)))
 
 
 @dataclass(frozen=True)
@@ -161,12 +154,11 @@ def first(subsets: Iterable[Subset]) -> Numbers:
 
 
 class Surveyor:
-    """Examines lengths in any order, and reuses what it has worked out for others."""
+    """What the surveys of one claim share: its diagrams, and the running of single inputs."""
 
     def __init__(self, claim: Behaviour, work: limits.Work) -> None:
         self.claim, self.work, self.tokens = claim, work, len(claim.model.vocab)
         self.judge: Judge | None = None
-        self.rung = LADDER[0]
 
     def current(self) -> Judge:
         """Forget everything when it takes too much room."""
@@ -218,57 +210,51 @@ class Surveyor:
             pass
         return self.replay(word) is not None
 
-    def narrow(self, length: int, counting: bool) -> tuple[list[Subset], Iterator[Numbers]]:
-        """Sets of inputs that fail, and the inputs that are open. The rest are right."""
-        self.one((0,) * length)  # a spec that is too much work on one input is bad input, and this says so quickly
-        wrong: list[Subset] = []
-        unsure, why = [self.everything(length)], "the intervals do not separate right from wrong"
-        start, cost = self.work.spent, 0
-        try:
-            inputs = self.current().inputs(length)
-            unsure = [inputs.domain] if inputs.constrained else []
-            for rung in LADDER[LADDER.index(self.rung) :]:
-                if not unsure or (wrong and not counting):
-                    break
-                before = self.work.spent
-                with suppress(Undecided):
-                    if self.fails(first(unsure)) and not counting:
-                        break
-                # The diagrams may take a share of the work that running the open inputs would.
-                size, cost = self.size(unsure), max(cost, self.work.spent - before)
-                inputs.forest.allowance = start + size * cost // 2 if size <= limits.ENUMERATED else None
-                try:
-                    wrong, unsure = inputs.judged(rung)
-                    self.rung = rung  # longer inputs seldom need less
-                except TooWide as error:
-                    why = str(error)
-                finally:
-                    inputs.forest.allowance = None
-        except TooLarge as error:
-            why = str(error)
-        return wrong, self.listed(unsure, why)
 
-    def examine(self, length: int) -> Report:
-        try:
-            with bounded():
-                wrong, unsure = self.narrow(length, counting=False)
-                word = first(wrong) if wrong else first_found(lambda w: w if self.fails(w) else None, unsure, self.work)
-                if word is None:
-                    return Report(length, *self.cover(length))
-                if (failure := self.replay(word)) is None:
-                    raise Rejected(f"the diagrams and the replay disagree on the input {list(word)}")
-                return Report(length, failure=failure)
-        except Undecided as error:
-            return Report(length, obstacle=str(error))
+class Survey:
+    """What is known of one length: the inputs in `wrong` fail, those in `unsure` may, and all others are right.
 
-    def count(self, length: int) -> int:
+    Each method keeps that true, in whatever order they are called and whichever of them give up.
+    """
+
+    def __init__(self, surveyor: Surveyor, length: int) -> None:
+        surveyor.one((0,) * length)  # a spec that is too much work on one input is bad input, and this says so quickly
+        self.surveyor, self.length = surveyor, length
+        self.wrong: list[Subset] = []
+        self.unsure = [surveyor.everything(length)]
+        self.why = "the intervals do not separate right from wrong"  # for the message, if too many stay open
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return self.surveyor.current().inputs(self.length)
+
+    def confine(self) -> None:
+        """An input is right if it fails `where`, or if the spec asks for nothing."""
+        self.wrong, self.unsure = [], [self.inputs.domain] if self.inputs.constrained else []
+
+    def enclose(self, rung: Rung) -> None:
+        self.wrong, self.unsure = self.inputs.judged(rung)
+
+    def report(self) -> Report:
+        """A failure is given only once the exact back end has confirmed it."""
+        surveyor = self.surveyor
+        if self.wrong:
+            word: Numbers | None = first(self.wrong)
+        else:
+            suspects = surveyor.listed(self.unsure, self.why)
+            word = first_found(lambda suspect: suspect if surveyor.fails(suspect) else None, suspects, surveyor.work)
+        if word is None:
+            return Report(self.length, *surveyor.cover(self.length))
+        if (failure := surveyor.replay(word)) is None:
+            raise Rejected(f"the diagrams and the replay disagree on the input {list(word)}")
+        return Report(self.length, failure=failure)
+
+    def count(self) -> int:
         """The number of failing inputs."""
-        with bounded():
-            wrong, unsure = self.narrow(length, counting=True)
-            forest = self.current().forest
-            union = forest.fold(operator.or_, [forest.constant(False), *(subset.diagram for subset in wrong)])
-            others = sum(not union.at(dict(enumerate(word))) and self.fails(word) for word in unsure)
-            return Subset(union, length, self.tokens).size() + others
+        surveyor, forest = self.surveyor, self.surveyor.current().forest
+        wrong = forest.fold(operator.or_, [forest.constant(False), *(subset.diagram for subset in self.wrong)])
+        left = (word for word in surveyor.listed(self.unsure, self.why) if not wrong.at(dict(enumerate(word))))
+        return Subset(wrong, self.length, surveyor.tokens).size() + sum(map(surveyor.fails, left))
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import ClassVar, TypeAlias
 
+from ..arithmetic.intervals import Interval
 from ..errors import Malformed, Rejected
 from ..language.terms import Rational
 from ..limits import Work
 from .nets import HALT, Affine, Net, State, accumulate, clamp, cost, spend, states, step
 
 Bound: TypeAlias = Rational | None  # none is infinite
-Ranges: TypeAlias = dict[int, tuple[Bound, Bound]]  # by unit; a unit that is absent is zero
+Ranges: TypeAlias = dict[int, Interval[Bound]]  # by unit; a unit that is absent is zero
 Ray: TypeAlias = tuple[Rational, State]  # (w, x), where w multiplies the biases and the clip; a state x is (1, x)
 
 
