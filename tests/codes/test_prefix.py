@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from tests.codes.nets import CHAMPION, CHAMPION_CODE, channel_history, nets
 from verify import Malformed
 from verify.codes import PrefixCode, prune
-from verify.kernel import limits
 from verify.looped import Affine, Net, format_net, run
+from verify.support import limits
 
 seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 TERNARY = PrefixCode()

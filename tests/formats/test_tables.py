@@ -4,8 +4,8 @@ import pytest
 
 from constructions.cui_wei_he.lookup import lookup
 from verify import Malformed
-from verify.kernel import limits
 from verify.runner.networks import network
+from verify.support import limits
 
 CLEAN = "a,b,f\nno,no,no\nno,yes,yes\nyes,no,no\nyes,yes,no\n"
 CELLS = {(0, 0): 0, (0, 1): 1, (1, 0): 0, (1, 1): 0}

@@ -52,7 +52,7 @@ def test_counts_are_exact_beyond_floats():
 
 @pytest.mark.parametrize("limit", ["DIAGRAM_LEAVES", "DIAGRAM_STATES", "DIAGRAM_WORDS"])
 def test_a_diagram_of_every_word_is_refused(monkeypatch, limit):
-    monkeypatch.setattr(limits, limit, 500)
+    monkeypatch.setattr(f"verify.kernel.exhaustive.diagrams.{limit}", 500)
     forest = Forest(limits.Work())
     with pytest.raises(TooLarge, match="limit of 500"):
         forest.apply(lambda *word: word, *(forest.variable(p, range(3)) for p in range(7)))

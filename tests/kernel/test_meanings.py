@@ -145,7 +145,7 @@ def test_a_huge_value_is_an_error_before_it_is_made(text):
 
 
 def test_a_long_loop_is_bad_input(monkeypatch):
-    monkeypatch.setattr("verify.kernel.limits.SPEC_STEPS", 5000)
+    monkeypatch.setattr("verify.kernel.exhaustive.meanings.SPEC_STEPS", 5000)
     meaning, spec = Meaning(Forest(Work())), Spec("sum(1 for a in range(99) for b in range(99))", set(), "the spec")
     with pytest.raises(Malformed, match="the spec takes more than the limit of 5,000 steps"):
         meaning.evaluate(spec, meaning.word([[0]]))

@@ -8,9 +8,8 @@ import pytest
 
 from tests.small_models import Oracle, biases, dense, files, fraction, histogram, load, previous, sorter, words
 from verify import E, Malformed, exp
-from verify.kernel import limits
 from verify.kernel.errors import Rejected
-from verify.kernel.exhaustive.surveys import Report, conclude
+from verify.kernel.exhaustive.surveys import ENUMERATED, Report, conclude
 from verify.kernel.limits import Work
 from verify.models import computes, model, write_model
 from verify.models.strategy import Strategy
@@ -68,11 +67,7 @@ def test_one_weight_mutants_agree_with_brute_force(tmp_path, name):
 def test_proofs_far_beyond_enumeration(build):
     outcome = settle(subject := build())
     assert outcome.verdict == "proved"
-    assert (
-        outcome.extra["inputs"]
-        == sum(len(subject.vocab) ** n for n in range(1, subject.max_len + 1))
-        > limits.ENUMERATED
-    )
+    assert outcome.extra["inputs"] == sum(len(subject.vocab) ** n for n in range(1, subject.max_len + 1)) > ENUMERATED
     assert f"all {outcome.extra['inputs']:,} inputs of length 1 to {subject.max_len}" in outcome.scope
 
 
@@ -207,10 +202,10 @@ def test_the_witness_of_a_dense_model_is_replayed_in_intervals():
 
 
 def test_where_the_diagrams_are_too_large_inputs_are_run_one_at_a_time(monkeypatch):
-    monkeypatch.setattr(limits, "DIAGRAM_LEAVES", 2)
+    monkeypatch.setattr("verify.kernel.exhaustive.diagrams.DIAGRAM_LEAVES", 2)
     assert settle(histogram("abc", 3)).extra["inputs"] == 39
     agrees(settle(histogram("ab", 4), "n", count=True), [x for x in words("ab", 4) if len(set(x)) > 1])
-    monkeypatch.setattr(limits, "ENUMERATED", 10)
+    monkeypatch.setattr("verify.kernel.exhaustive.surveys.ENUMERATED", 10)
     outcome = settle(histogram("abc", 3))
     assert (outcome.verdict, outcome.extra["proved_up_to"]) == ("unknown", 2)
     assert "27 inputs are too many" in outcome.detail
@@ -223,7 +218,8 @@ def test_a_dense_model_on_a_large_domain_is_unknown_within_its_budget():
 
 
 def test_forgetting_the_diagrams_changes_nothing(monkeypatch):
-    monkeypatch.setattr(limits, "DIAGRAM_WORDS", 150_000)
+    for module in "diagrams", "surveys":
+        monkeypatch.setattr(f"verify.kernel.exhaustive.{module}.DIAGRAM_WORDS", 150_000)
     surveyor = Strategy(computes(histogram("abc", 10, slope=100)).claim, Work())
     first, reports = surveyor.current(), [surveyor.examine(length) for length in range(1, 11)]
     assert surveyor.judge is not first

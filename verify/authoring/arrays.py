@@ -8,11 +8,11 @@ from itertools import compress, islice
 from math import prod
 from typing import Any, Protocol, TypeAlias
 
-from ..kernel import limits
 from ..kernel.errors import Malformed
 from ..kernel.language.functions import Given, Index
 from ..kernel.language.matrices import POSITION, Block, Matrix, Part, column_indices, row_indices
 from ..kernel.language.terms import Number, Rational, Term, add, simplest
+from ..support import limits
 
 Group: TypeAlias = tuple[tuple[Term, ...], Index]  # the indices of a block, and their sizes
 

@@ -9,8 +9,8 @@ from math import log2
 from typing import NamedTuple
 
 from ..kernel.errors import Malformed
-from ..kernel.limits import CENSUS_NONZEROS, STRING_BITS
 from ..kernel.looped.nets import Net
+from ..support.limits import CENSUS_NONZEROS, STRING_BITS
 from ..support.workers import workers
 from .direct import constructions
 from .parts import Part, Printer, Tally, parts_of, tallies

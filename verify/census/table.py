@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 from ..kernel.errors import Malformed
 from ..kernel.language.terms import Rational, simplest
-from ..kernel.limits import CENSUS_NONZEROS
 from ..kernel.looped.nets import Net
+from ..support.limits import CENSUS_NONZEROS
 from ..support.workers import workers
 from .checkpoint import load, save
 from .parts import Tally, parts_of, tallies

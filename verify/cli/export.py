@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from ..kernel import limits
+from ..kernel.exhaustive.models import MODEL_LENGTH
 from ..report.listing import exported
 from ..runner.exports import MAX_LEN, export, outputs_at
 from ..runner.networks import construction_named, network
@@ -22,7 +22,7 @@ from ._weights import path_argument, table_option
 @click.option("--force", is_flag=True, help="Replace a file or a model that `verify export` did not write.")
 @click.option(
     "--max-len",
-    type=click.IntRange(1, limits.MODEL_LENGTH),
+    type=click.IntRange(1, MODEL_LENGTH),
     metavar="N",
     help=f"A transformer's longest input. [default: the construction's, or else {MAX_LEN}]",
 )

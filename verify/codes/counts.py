@@ -7,9 +7,9 @@ from math import comb, gcd, lcm
 
 from ..graphs.classes import count_classes, representatives
 from ..graphs.parameters import edges_of, parameter_graph, prune
-from ..kernel import limits
 from ..kernel.errors import Malformed
 from ..kernel.looped.nets import Net
+from ..support import limits
 from .prefix import PrefixCode
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..kernel import limits
 from ..kernel.errors import Malformed
+from ..support import limits
 from .lengths import evaluate, lehmer_bits
 from .prefix import binary, bits_in
 

@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 from ..authoring.writing import number
 from ..graphs.parameters import BIAS, Edge, edges_of, net_of, pruned_edges, relabelling
-from ..kernel import limits
 from ..kernel.errors import Malformed
 from ..kernel.language.terms import Rational, simplest
 from ..kernel.looped.nets import Net
+from ..support import limits
 from .lengths import code_bits, evaluate, gamma_bits, layer_bits, unit_bits, value_bits
 
 

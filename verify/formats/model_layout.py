@@ -7,14 +7,15 @@ from typing import Any
 
 from ..authoring.arrays import Array, nonzeros, shape_of, table
 from ..authoring.writing import FLOAT8_E4M3, block
-from ..kernel import limits
 from ..kernel.arithmetic.rounding import FloatFormat
 from ..kernel.errors import Malformed, Undecided
 from ..kernel.exhaustive.models import Label, Model, shown
 from ..kernel.language.functions import Index
 from ..kernel.language.matrices import POSITION, Block, Matrix
 from ..kernel.language.terms import Rational, simplest
+from ..kernel.limits import HEADS
 from ..kernel.networks.transformers import NOTHING, Head, Layer, Transformer
+from ..support import limits
 from ..support.settings import exact_number
 
 FORMAT, TRACR_FORMAT = "model/1", "tracr-corpus/1"
@@ -124,8 +125,8 @@ def check_supported(config: Section) -> None:
 
 def read_layer(number: int, config: Section, tensors: Tensors, stream: Block) -> Layer:
     width, count, hidden = config.size("d_model"), config.size("num_heads"), config.size("mlp_hidden_size")
-    if (1 + count) * config.size("num_layers") > limits.HEADS:
-        raise Malformed(f"the model has more than the limit of {limits.HEADS:,} heads and layers")
+    if (1 + count) * config.size("num_layers") > HEADS:
+        raise Malformed(f"the model has more than the limit of {HEADS:,} heads and layers")
     keys = config.size("key_size")
     values = keys if config.get("value_size", int, optional=True) is None else config.size("value_size")
     key, value, unit = block("key", keys), block("value", values), block("unit", hidden)

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from ..kernel import limits
 from ..kernel.certificates import parse_json
 from ..kernel.errors import Malformed
 from ..kernel.exhaustive.models import Model
 from ..kernel.exhaustive.specs import decimal
+from ..support import limits
 from .model_layout import assemble
 from .nets import place
 

@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from ..authoring.writing import eq
-from ..kernel import limits
 from ..kernel.arithmetic.reals import Scalar
 from ..kernel.errors import Malformed
 from ..kernel.exhaustive.models import Model, shown
 from ..kernel.language.matrices import LENGTH, POSITION, Block, Matrix
 from ..kernel.language.terms import Rational
+from ..kernel.limits import Work
 from ..kernel.networks.instances import BIAS, Rows, Sparse
 from ..kernel.networks.transformers import Head
+from ..support import limits
 from ..support.files import Kind, Output, check_outputs
 from .model_layout import ATTENTION, FORMAT, POSITIONS, TOKENS, UNEMBED, layer_key
 from .model_reader import META, WEIGHTS
@@ -62,7 +63,7 @@ class Dense:
     """A model's `tensors` and `meta` in the folder's layout. Heads and layers are padded with zeros to one size."""
 
     def __init__(self, model: Model) -> None:
-        self.model, self.net, self.instance = model, model.checked, model.instance(limits.Work())
+        self.model, self.net, self.instance = model, model.checked, model.instance(Work())
         self.reals, self.exact = self.instance.evaluator.reals, True
         self.tensors: dict[str, Any] = {}
         net, heads = self.net, [head for layer in self.net.layers for head in layer.heads]

@@ -13,7 +13,7 @@ from ..kernel import limits
 from ..kernel.certificates import parse_json
 from ..kernel.errors import Malformed
 from ..kernel.language.terms import Rational, simplest
-from ..kernel.looped.nets import Affine, Net, check_entries
+from ..kernel.looped.nets import NET_LAYERS, Affine, Net, check_entries
 
 FORMAT = "looped-net/1"
 DIGITS = f"[0-9]{{1,{limits.DIGITS}}}"
@@ -40,8 +40,8 @@ def net_from_json(document: Any) -> Net:
     if isinstance(document, dict) and document.get("format", FORMAT) != FORMAT:
         raise Malformed(f"its format is {shown(document['format'])}, and this version reads {shown(FORMAT)}")
     check_keys(document, ["format", "layers"], optional="clip")
-    if len(listed(document["layers"], "layers")) > limits.NET_LAYERS:
-        raise Malformed(f"it has more than the limit of {limits.NET_LAYERS:,} layers")
+    if len(listed(document["layers"], "layers")) > NET_LAYERS:
+        raise Malformed(f"it has more than the limit of {NET_LAYERS:,} layers")
     layers = []
     for number, layer in enumerate(document["layers"]):
         with place(f"layers[{number}]"):

@@ -8,15 +8,16 @@ from importlib.util import find_spec
 from math import prod
 from typing import Any, NamedTuple
 
-from ..kernel import limits
 from ..kernel.arithmetic.reals import Scalar
 from ..kernel.errors import Malformed
 from ..kernel.exhaustive.models import Model
 from ..kernel.language.matrices import LENGTH, Block, Matrix, unique
 from ..kernel.language.terms import variables
+from ..kernel.limits import Work
 from ..kernel.networks.graph import Add, Affine, Attend, Backend, Embed, Map, Operation, Results
 from ..kernel.networks.instances import Instance, Sparse
 from ..kernel.statements.feedforward import ReluNet, relu_graph
+from ..support import limits
 
 FORMAT = "weightproof-onnx/1"
 OPSET, IR_VERSION = 18, 8  # old enough for the runtimes in common use
@@ -197,7 +198,7 @@ class Graph(Backend[Tensor]):
 
 def transformer_file(model: Model) -> tuple[bytes, bool]:
     """From `tokens` to `logits`. It gives the file, and whether its weights are exact."""
-    graph = Graph(model.instance(limits.Work()), len(model.prefix) + model.max_len)
+    graph = Graph(model.instance(Work()), len(model.prefix) + model.max_len)
     logits = graph.run(model.checked.graph)["logits"]
     about = {"tokens": model.tokens, "outputs": model.outputs, "bos_id": model.bos}
     about |= {"positions": graph.max_len if model.net.position.terms else None}

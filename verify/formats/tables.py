@@ -11,8 +11,8 @@ from pathlib import Path
 from string import ascii_lowercase
 from typing import TypeAlias
 
-from ..kernel import limits
 from ..kernel.errors import Malformed
+from ..support import limits
 from ..support.settings import exact_number
 
 Row: TypeAlias = tuple[int, Sequence[str]]  # a line number, and the cells

@@ -1,4 +1,7 @@
-"""Limits on size, nesting, digits and work. Each is well above real use."""
+"""Limits on size, nesting, digits and work. Each is well above real use.
+
+One that only looped nets, machines or concrete weights need stands at the top of the module that enforces it.
+"""
 
 import signal
 import threading
@@ -23,40 +26,6 @@ PRECISION = 2000  # decimal digits spent on finding a sign
 PRINTED_NODES = 20_000  # of one term in words
 WORK = 200_000_000  # elementary steps in one check
 CHECK_SECONDS = 120  # of CPU time in reading or checking one certificate, for whatever the steps do not count
-TABLE_BYTES = 4 * 2**20  # of a function given as a CSV file
-SHOWN_WORK = 10_000_000  # steps in laying out the matrices that are printed or drawn
-
-NET_UNITS = 10**7  # in one layer of a looped net
-NET_LAYERS = 500_000  # of a looped net
-RUN_WORK = 10**9  # steps in one run of a looped net, where an operation on a long number counts for more
-CODE_NONZEROS = 500_000  # of a net that is encoded or decoded
-VALUE_BITS = 4096  # of bound / delta in a prefix code
-CLASS_NONZEROS = 6  # of the nets whose isomorphism classes are counted
-COUNTED_SIZE = 500  # the non-zeros, and the layers, of an address space
-LEHMER_SIZE = 1024  # of a permutation that is encoded
-CENSUS_NONZEROS = 10  # of the nets in a census or a search for a string
-STRING_BITS = 20_000  # of a string whose neural complexity is asked for
-
-MACHINE_BYTES = 2**20  # of a machine's file
-YAML_BYTES = 2**18  # of a machine in YAML, which is slow to parse
-MACHINE_PAIRS = 1_000_000  # states times symbols of a machine
-TAPE_CELLS = 30_000_000  # of a machine that is run directly
-LAG_RULES = 500_000  # in the table that a machine compiles to
-LAG_TOKENS = 1024  # of a Lag system that is run through a transformer's matrices
-WINDOW = 4096  # tokens that a model is shown at once
-AUTOMATON_STATES = 200_000  # of a summarising system, before it is minimised
-SEARCHED_WORDS = 2_000_000  # tried in looking for a disagreement with a language
-
-MODEL_BYTES = 256 * 2**20  # of a file in a model folder
-MODEL_WEIGHTS = 2_000_000  # that are not zero, in one array or model folder
-MODEL_LENGTH = 1024  # of a model's inputs
-DIAGRAM_LEAVES = 50_000  # in one product of decision diagrams
-DIAGRAM_STATES = 1_000_000  # at one position of a product, times the number of its factors
-DIAGRAM_WORDS = 100_000_000  # machine words of diagrams and interval vectors held at once
-ENUMERATED = 100_000  # inputs of one length that are run one at a time
-SPEC_CHARACTERS = 200_000  # of a spec, and of any value in it when written out
-SPEC_NESTING = 120  # of one expression inside another
-SPEC_STEPS = 1_000_000  # of a spec at one position of one input
 
 
 class Work:

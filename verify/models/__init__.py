@@ -8,14 +8,15 @@ from ..authoring.arrays import from_array, position_table
 from ..formats.model_reader import read_model
 from ..formats.model_writer import write_model
 from ..formats.tracr import exact, from_tracr
-from ..kernel import limits
 from ..kernel.errors import Malformed
 from ..kernel.exhaustive.models import Behaviour, Model, fixed_instance, shown
 from ..kernel.exhaustive.specs import Spec
 from ..kernel.language.functions import Given
 from ..kernel.language.nodes import walk
 from ..kernel.language.terms import Function, Rational
+from ..kernel.limits import Work
 from ..kernel.networks.transformers import Transformer
+from ..support import limits
 from ..support.settings import exact_number
 from .behaviours import Computes
 
@@ -47,7 +48,7 @@ def model(
         raise Malformed(f"expected a Transformer, found a {type(net).__name__}")
     if numerical and outputs is not None:
         raise Malformed("a numerical model has no named outputs")
-    instance = fixed_instance({f.symbol: f for f in walk(net) if isinstance(f, Function)}, values, limits.Work())
+    instance = fixed_instance({f.symbol: f for f in walk(net) if isinstance(f, Function)}, values, Work())
     rows = labels(tokens, len(instance.coordinates(net.vocabulary)))
     if bos is not None and exact(bos) not in rows:
         raise Malformed(f"bos is {shown(bos)}, which is not one of the tokens")

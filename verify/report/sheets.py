@@ -7,18 +7,20 @@ from itertools import product
 from math import prod
 
 from ..authoring.writing import block
-from ..kernel import limits, words
+from ..kernel import words
 from ..kernel.errors import Malformed, Undecided
 from ..kernel.language.functions import Given, Index, Unknown
 from ..kernel.language.matrices import Block, Matrix, unique
 from ..kernel.language.nodes import walk
 from ..kernel.language.terms import Function, Symbol, Term, term
+from ..kernel.limits import Work
 from ..kernel.looped.loops import LoopedNet
 from ..kernel.looped.nets import Net
 from ..kernel.networks.instances import Instance
 from ..kernel.networks.transformers import Transformer
 from ..kernel.statements.feedforward import ReluNet
 from ..runner.networks import Kind
+from ..support import limits
 from .entries import Partial, as_term
 
 
@@ -91,7 +93,7 @@ def sheets(net: Kind, functions: Mapping[Symbol, Function]) -> list[Sheet]:
     """The rows are those of `Instance.flatten`, which the kernel replays counterexamples on."""
     named = matrices(net)
     tables = {node.symbol: node for node in walk(*named.values()) if isinstance(node, Given)}
-    instance = Instance(Partial({**tables, **functions}, limits.Work(limits.SHOWN_WORK)))
+    instance = Instance(Partial({**tables, **functions}, Work(limits.SHOWN_WORK)))
     order, exact = {part: n for n, part in enumerate(blocks_of(net))}, cache(as_term)
 
     def sheet(name: str, matrix: Matrix) -> Sheet:

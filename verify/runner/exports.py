@@ -13,7 +13,7 @@ from ..kernel import limits
 from ..kernel.certificates import bounded
 from ..kernel.errors import Malformed
 from ..kernel.exhaustive.models import Model, fixed_instance, shown
-from ..kernel.exhaustive.specs import Spec
+from ..kernel.exhaustive.specs import SPEC_CHARACTERS, Spec
 from ..kernel.language.functions import Given, Index, Unknown
 from ..kernel.language.matrices import Block
 from ..kernel.language.nodes import walk
@@ -129,7 +129,7 @@ def spec_of(network: Network, spec: str) -> str | None:
             text = text if text.isdigit() or text.startswith("{") else f"({text})"
             lines[name.lineno - 1] = line[: name.col_offset] + text.encode() + line[name.end_col_offset :]
     filled = b"\n".join(lines).decode()
-    return filled if len(filled) <= limits.SPEC_CHARACTERS else None
+    return filled if len(filled) <= SPEC_CHARACTERS else None
 
 
 def literal(network: Network, unknown: Unknown, value: Given, prefix: Index = ()) -> str:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import product
 from typing import TypeVar
 
-from ..kernel import limits
 from ..kernel.errors import Malformed, Undecided
+from ..support import limits
 from .running import MAX_STEPS, System, Window
 
 S = TypeVar("S", bound=Hashable)

@@ -7,13 +7,13 @@ from itertools import product
 from typing import NamedTuple, TypeAlias
 
 from ..formats.machines import Machine
-from ..kernel import limits
 from ..kernel.errors import Malformed
 from ..kernel.language.functions import Given, Index
 from ..kernel.machines.simulation import Simulates
 from ..kernel.networks.transformers import Transformer
 from ..kernel.statements.specialised import Specialised
 from ..kernel.statements.statement import Statement
+from ..support import limits
 from .managers import restricted
 from .running import System
 from .theorem import lag_manager

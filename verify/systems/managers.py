@@ -9,12 +9,11 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from ..authoring.lambdas import applied
-from ..kernel import limits
 from ..kernel.errors import Malformed
 from ..kernel.language.functions import define, indices
 from ..kernel.language.iterators import listed
 from ..kernel.language.terms import TRUE, Formula, Function, Number, Term, Value, Var, any_of, formula, term, when
-from ..kernel.machines.decoding import NO_TOKEN
+from ..kernel.machines.decoding import NO_TOKEN, WINDOW
 from ..kernel.machines.processes import HIGH, LOW, Let, Process, Read, Write
 from ..kernel.machines.simulation import HEAD, STATE
 
@@ -129,7 +128,7 @@ class Manager:
         return self.step(Step(self.name, models, self.pad))
 
 
-def check_range(what: str, value: Value, least: int, most: Value = limits.WINDOW) -> None:
+def check_range(what: str, value: Value, least: int, most: Value = WINDOW) -> None:
     """Symbolic sizes pass: a claim has to give them a domain on which it holds."""
     match term(value), term(most):
         case Number(number), Number(bound) if not isinstance(number, int) or not least <= number <= bound:

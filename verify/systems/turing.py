@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..formats.machines import Machine
-from ..kernel import limits
 from ..kernel.errors import Undecided
 from ..kernel.language.functions import Given, Index
+from ..support import limits
 
 MAX_STEPS = 10_000_000
 

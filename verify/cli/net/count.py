@@ -3,8 +3,8 @@ from dataclasses import asdict
 import click
 
 from ...codes import address_space
-from ...kernel import limits
 from ...runner.results import Exit
+from ...support import limits
 from .._common import emit, json_option
 
 

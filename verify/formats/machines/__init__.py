@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from ...kernel import limits
 from ...kernel.errors import Malformed
+from ...support import limits
 from . import morphett, standard
 from .description import Machine, Rule
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from ...kernel import limits
 from ...kernel.errors import Malformed
+from ...support import limits
 
 Situation: TypeAlias = tuple[str, str | None]  # a state and the symbol read; None is any symbol without its own rule
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import yaml
 
-from ...kernel import limits
 from ...kernel.errors import Malformed
+from ...support import limits
 from .description import Machine, Rule, Rules, character, check_pairs, multi_tape, nondeterministic, unknown_start
 from .javascript_yaml import Document, Embedded
 

@@ -16,6 +16,10 @@ from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 from .. import limits
 from ..errors import Undecided
 
+DIAGRAM_LEAVES = 50_000  # in one product of decision diagrams
+DIAGRAM_STATES = 1_000_000  # at one position of a product, times the number of its factors
+DIAGRAM_WORDS = 100_000_000  # machine words of diagrams and interval vectors held at once
+
 L = TypeVar("L", covariant=True)  # a leaf; equal leaves must be interchangeable
 M = TypeVar("M")
 Numbers: TypeAlias = tuple[int, ...]
@@ -90,8 +94,8 @@ class Forest:
     def hold(self, words: int) -> None:
         self.work.spend(words)
         self.held += words
-        if self.held > limits.DIAGRAM_WORDS:
-            raise TooLarge(f"the diagrams outgrow the limit of {limits.DIAGRAM_WORDS:,} machine words")
+        if self.held > DIAGRAM_WORDS:
+            raise TooLarge(f"the diagrams outgrow the limit of {DIAGRAM_WORDS:,} machine words")
         if self.allowance is not None and self.work.spent > self.allowance:
             raise TooLarge("the diagrams take longer than running each input")
 
@@ -150,12 +154,12 @@ class Forest:
                 sides = zip(here, kind, states, strict=True)
                 moved = [map(level.moves[k].__getitem__, old) if level else old for level, k, old in sides]
                 moves.append(tuple(map(numbers.__getitem__, zip(*moved, strict=True))))
-                if len(numbers) * len(shapes) > limits.DIAGRAM_STATES:
-                    raise TooLarge(f"a diagram outgrows the limit of {limits.DIAGRAM_STATES:,} states at one position")
+                if len(numbers) * len(shapes) > DIAGRAM_STATES:
+                    raise TooLarge(f"a diagram outgrows the limit of {DIAGRAM_STATES:,} states at one position")
             levels.append(Level(position, kinds, tuple(moves)))
             states = list(zip(*numbers, strict=True))
-        if len(states[0]) > limits.DIAGRAM_LEAVES:
-            raise TooLarge(f"a diagram outgrows the limit of {limits.DIAGRAM_LEAVES:,} leaves")
+        if len(states[0]) > DIAGRAM_LEAVES:
+            raise TooLarge(f"a diagram outgrows the limit of {DIAGRAM_LEAVES:,} leaves")
         return self.shape(tuple(levels)), dict(zip(shapes, states, strict=True))
 
     def _quotient(self, shape: Shape, labels: Numbers) -> Shape:

@@ -13,10 +13,9 @@ from fractions import Fraction
 from functools import cache, cached_property, partial
 from typing import Any, TypeAlias
 
-from .. import limits
 from ..errors import Malformed
 from .diagrams import Diagram, Forest, TooLarge
-from .specs import Spec, targets
+from .specs import SPEC_CHARACTERS, SPEC_STEPS, Spec, targets
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +48,8 @@ Scope: TypeAlias = Mapping[str, Value]
 
 
 def check_size(size: int) -> None:
-    if size > limits.SPEC_CHARACTERS:
-        raise OverflowError(f"a value is larger than the limit of {limits.SPEC_CHARACTERS:,} characters or items")
+    if size > SPEC_CHARACTERS:
+        raise OverflowError(f"a value is larger than the limit of {SPEC_CHARACTERS:,} characters or items")
 
 
 def multiply(a: Any, b: Any) -> Any:
@@ -145,8 +144,8 @@ class Values:
     def spend(self, steps: int) -> None:
         self.steps += steps
         self.forest.work.spend(10 * steps)
-        if self.steps > limits.SPEC_STEPS:
-            raise TooManySteps(f"takes more than the limit of {limits.SPEC_STEPS:,} steps")
+        if self.steps > SPEC_STEPS:
+            raise TooManySteps(f"takes more than the limit of {SPEC_STEPS:,} steps")
 
     def lift(self, function: Callable[..., Any], *operands: Value) -> Single:
         packed = [self.pack(operand) for operand in operands]

@@ -18,7 +18,9 @@ from ..networks.sparse import Word
 from ..networks.transformers import Transformer
 from ..statements.statement import called_functions
 from ..statements.worlds import World
-from .specs import Spec
+from .specs import SPEC_NESTING, Spec
+
+MODEL_LENGTH = 1024  # of a model's inputs
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -27,7 +29,7 @@ Label: TypeAlias = "int | Fraction | str | tuple[Label, ...] | None"
 
 def is_label(value: object, depth: int = 0) -> bool:
     if type(value) is tuple:
-        return depth < limits.SPEC_NESTING and all(is_label(item, depth + 1) for item in value)
+        return depth < SPEC_NESTING and all(is_label(item, depth + 1) for item in value)
     return value is None or type(value) in (bool, int, Fraction, str)
 
 
@@ -93,8 +95,8 @@ class Model:
             raise Malformed(f"the vocabulary has {shown(token)}, which is not one of the tokens")
         if self.bos is not None and (type(self.bos) is not int or not 0 <= self.bos < len(self.tokens)):
             raise Malformed(f"the id of BOS must be from 0 to {len(self.tokens) - 1}, not {self.bos!r}")
-        if type(self.max_len) is not int or not 1 <= self.max_len <= limits.MODEL_LENGTH:
-            raise Malformed(f"the greatest length must be from 1 to the limit of {limits.MODEL_LENGTH:,}")
+        if type(self.max_len) is not int or not 1 <= self.max_len <= MODEL_LENGTH:
+            raise Malformed(f"the greatest length must be from 1 to the limit of {MODEL_LENGTH:,}")
         instance = self.instance(limits.Work())
         if (rows := len(instance.coordinates(self.net.vocabulary))) != len(self.tokens):
             raise Malformed(f"the embedding has {rows} rows, but there are {len(self.tokens)} tokens")

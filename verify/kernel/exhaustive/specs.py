@@ -11,6 +11,10 @@ from typing import NoReturn
 from .. import limits
 from ..errors import Malformed
 
+SPEC_CHARACTERS = 200_000  # of a spec, and of any value in it when written out
+SPEC_NESTING = 120  # of one expression inside another
+SPEC_STEPS = 1_000_000  # of a spec at one position of one input
+
 # The least and the most arguments of each function. Those in CONSUMERS go through their first argument once.
 ARITY = {"len": (1, 1), "abs": (1, 1), "range": (1, 3), "reversed": (1, 1), "set": (1, 1), "sorted": (1, 1)}
 ARITY |= {"all": (1, 1), "any": (1, 1), "sum": (1, 2), "min": (1, 64), "max": (1, 64)}
@@ -44,8 +48,8 @@ class Spec:
     """An expression in the given names. Making one refuses, by name, whatever the language does not have."""
 
     def __init__(self, text: str, names: Set[str], what: str) -> None:
-        if not isinstance(text, str) or len(text) > limits.SPEC_CHARACTERS:
-            raise Malformed(f"{what} must be text, within the limit of {limits.SPEC_CHARACTERS:,} characters")
+        if not isinstance(text, str) or len(text) > SPEC_CHARACTERS:
+            raise Malformed(f"{what} must be text, within the limit of {SPEC_CHARACTERS:,} characters")
         self.text, self.what = text.strip(), what
         try:
             self.lines = self.text.encode().splitlines()
@@ -71,8 +75,8 @@ class Spec:
 
     def check(self, node: ast.expr, names: Set[str], depth: int, once: bool = False, unordered: bool = False) -> None:
         """An iterator may stand only where it is used up at `once`, and a set only where its order cannot show."""
-        if depth > limits.SPEC_NESTING:
-            raise Malformed(f"{self.what} is nested deeper than the limit of {limits.SPEC_NESTING}")
+        if depth > SPEC_NESTING:
+            raise Malformed(f"{self.what} is nested deeper than the limit of {SPEC_NESTING}")
         if not once and (isinstance(node, ast.GeneratorExp) or called(node) == "reversed"):
             self.refuse(node, "a generator or reversed(...) here", ": loop over it, or write [...] or [::-1]")
         if not unordered and (isinstance(node, ast.Set | ast.SetComp) or called(node) == "set"):

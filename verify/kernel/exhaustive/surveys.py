@@ -18,11 +18,13 @@ from .. import limits, names
 from ..errors import Malformed, Rejected, Undecided
 from ..networks.argmax import rivals
 from .boxes import Box, TooWide, ends
-from .diagrams import Diagram, Forest, Numbers, Subset, TooLarge
+from .diagrams import DIAGRAM_WORDS, Diagram, Forest, Numbers, Subset, TooLarge
 from .enclosures import Enclosures, Words
 from .meanings import Leaf, Meaning, Single
 from .models import Behaviour, Failure, first_found, shown
 from .specs import Spec
+
+ENUMERATED = 100_000  # inputs of one length that are run one at a time
 
 Mark: TypeAlias = Literal["right", "wrong", "open"]
 Rung: TypeAlias = tuple[int, int]  # bits of precision, and bits to which boxes must agree to be merged
@@ -162,7 +164,7 @@ class Surveyor:
 
     def current(self) -> Judge:
         """Forget everything when it takes too much room."""
-        if self.judge and self.judge.forest.held > limits.DIAGRAM_WORDS // 2:
+        if self.judge and self.judge.forest.held > DIAGRAM_WORDS // 2:
             self.judge = None
             gc.collect()
         self.judge = self.judge or Judge(self.claim, self.work)
@@ -188,7 +190,7 @@ class Surveyor:
     def listed(self, subsets: Sequence[Subset], why: str) -> Iterator[Numbers]:
         """Their inputs in order, each once. If there are too many, it gives a sample and then raises."""
         words = (word for word, _ in groupby(heapq.merge(*subsets)))
-        if (size := self.size(subsets)) <= limits.ENUMERATED:
+        if (size := self.size(subsets)) <= ENUMERATED:
             yield from words
         else:
             yield from islice(words, SAMPLE)

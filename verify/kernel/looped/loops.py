@@ -9,13 +9,12 @@ from ..errors import Malformed, Undecided
 from ..language.matrices import Block, Matrix, Part, check_fixed, column_indices, unique, width
 from ..language.nodes import Named, Node, check_name, frozen
 from ..language.terms import ZERO, Rational, Symbol, Term, Var, integers, when
-from ..limits import NET_UNITS
 from ..networks import graph
 from ..networks.graph import RECTIFY, VALUE, Graph, Map, Operation, Results
 from ..networks.instances import Instance
 from ..networks.logic import Logic, Vector, Vectors
 from ..statements.feedforward import check_layers, check_vector, check_writes, layers_in_words
-from .nets import CHANNELS, Affine, Net, State, step
+from .nets import CHANNELS, NET_UNITS, Affine, Net, State, step
 
 TIME = Var(names.TIME)
 

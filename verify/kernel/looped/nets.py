@@ -13,7 +13,11 @@ from typing import Protocol, TypeAlias, TypeVar
 from ..errors import Malformed
 from ..language.nodes import Node, frozen
 from ..language.terms import Rational
-from ..limits import NET_LAYERS, NET_UNITS, RUN_WORK, Work
+from ..limits import Work
+
+NET_UNITS = 10**7  # in one layer of a looped net
+NET_LAYERS = 500_000  # of a looped net
+RUN_WORK = 10**9  # steps in one run of a looped net, where an operation on a long number counts for more
 
 HALT, EMIT, BIT = CHANNELS = range(3)
 State: TypeAlias = dict[int, Rational]  # by unit; a unit that is absent is zero

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from .. import limits, names, words
+from .. import names, words
 from ..arithmetic.reals import Scalar
 from ..errors import Malformed
 from ..language.functions import check_unobserved, indices
@@ -16,6 +16,8 @@ from ..networks.sparse import Word
 from ..networks.transformers import Transformer
 from ..statements.runs import word_of
 from ..statements.worlds import Activation, World
+
+WINDOW = 4096  # tokens that a model is shown at once
 
 NO_TOKEN = -1
 
@@ -46,8 +48,8 @@ class Greedy(Activation):
     def __post_init__(self) -> None:
         check_name(self.name)
         _ = self.net.outputs
-        if not 1 <= self.width <= limits.WINDOW:
-            raise Malformed(f"a window must have from 1 to {limits.WINDOW:,} tokens")
+        if not 1 <= self.width <= WINDOW:
+            raise Malformed(f"a window must have from 1 to {WINDOW:,} tokens")
         check_closed(self.windows, self.window, "the test on windows")
         check_unobserved("the test on windows", self.windows)
 

@@ -6,8 +6,8 @@ from itertools import count, pairwise
 
 from ...kernel.errors import Rejected, Undecided
 from ...kernel.language.terms import Rational
-from ...kernel.limits import RUN_WORK, Work
-from ...kernel.looped.nets import HALT, Net, State, Trace, read_out, states
+from ...kernel.limits import Work
+from ...kernel.looped.nets import HALT, RUN_WORK, Net, State, Trace, read_out, states
 from ...kernel.looped.nonhalting import Bound, Box, Cycle, NeverHalts, Ranges, box_image, halting_part, inside
 from .cones import cones
 
