@@ -6,28 +6,13 @@ negation. What an if-term or a conjunction means is recorded in clauses as soon 
 
 from collections.abc import Container, Iterable, Sequence
 from fractions import Fraction
-from math import gcd, lcm
+from math import ceil, floor, gcd, lcm
 from typing import Any, NamedTuple, TypeAlias
 
 from .. import limits
 from ..errors import Malformed, Rejected
-from ..language.terms import (
-    Add,
-    And,
-    AtMost,
-    Call,
-    Equal,
-    Expr,
-    Formula,
-    If,
-    Multiply,
-    Not,
-    Number,
-    Sort,
-    Symbol,
-    Term,
-    Var,
-)
+from ..language import terms
+from ..language.terms import Expr, Formula, Rational, Sort, Symbol, Term, Var
 from ..limits import Work
 from .polynomials import Polynomial, combination, constant, difference, product
 
@@ -86,22 +71,22 @@ class Normaliser:
 
     def _polynomial(self, term: Term, scope: Scope) -> Polynomial:
         match term:
-            case Call():
+            case terms.Call():
                 return self.call(term.function.symbol, [self.polynomial(arg, scope) for arg in term.args])
-            case Var():
+            case terms.Var():
                 return scope[term.key] if term.key in scope else self.atom(term.sort, "var", term.name, term.sort)
-            case Number():
+            case terms.Number():
                 return constant(term.value)
-            case Add():
+            case terms.Add():
                 return combination([(1, self.polynomial(addend, scope)) for addend in term.terms])
-            case Multiply():
+            case terms.Multiply():
                 result = constant(1)
                 for factor in [self.polynomial(factor, scope) for factor in term.factors]:
                     extra = sum(map(limits.check_size, (*result.values(), *factor.values())))
                     self.work.spend((10 + extra) * len(result) * len(factor))
                     result = product(result, factor)
                 return result
-            case If():
+            case terms.If():
                 test = self.literal(term.test, scope)
                 if abs(test) == TRUE:
                     return self.polynomial(term.yes if test == TRUE else term.no, scope)
@@ -142,14 +127,14 @@ class Normaliser:
 
     def _literal(self, formula: Formula, scope: Scope) -> Literal:
         match formula:
-            case Not():
+            case terms.Not():
                 return -self.literal(formula.formula, scope)
-            case AtMost():
+            case terms.AtMost():
                 left, right = self.polynomial(formula.left, scope), self.polynomial(formula.right, scope)
                 return self.half_space(difference(left, right))
-            case Equal():
+            case terms.Equal():
                 return self.equal(self.polynomial(formula.left, scope), self.polynomial(formula.right, scope))
-            case And():
+            case terms.And():
                 return self.conjunction([self.literal(part, scope) for part in formula.parts])
         raise Malformed(f"expected a formula, found {type(formula).__name__}")
 
@@ -177,22 +162,30 @@ class Normaliser:
         linear = {monomial: coefficient for monomial, coefficient in polynomial.items() if monomial}
         if not linear:
             return TRUE if offset < 0 or (offset == 0 and not strict) else FALSE
-        # Scale to coprime integers with the first one positive. A negative scale turns the bound into its negation.
-        sign = 1 if linear[min(linear)] > 0 else -1
-        up = 1
-        for denominator in {c.denominator for c in linear.values()} - {1}:
-            self.work.spend(limits.check_size(up := lcm(up, denominator)) * len(linear))
-        down = sign * gcd(*[c.numerator for c in linear.values()])
-        linear = {m: c.numerator * (up // c.denominator) // down for m, c in linear.items()}
-        offset = offset * up * down if abs(down) == 1 else Fraction(offset * up, down)
-        strict = strict if sign > 0 else not strict
+        if linear[min(linear)] > 0:
+            return self.bound(linear, offset, strict)
+        return -self.bound({m: -c for m, c in linear.items()}, -offset, not strict)  # p <= 0 is the negation of -p < 0
+
+    def bound(self, linear: Polynomial, offset: Rational, strict: bool) -> Literal:
+        """The literal for `linear + offset <= 0`, or `< 0`, where the first coefficient is positive."""
+        if (divisor := self.common_divisor(linear)) != 1:  # it is positive, so dividing by it keeps the meaning
+            linear, offset = {m: c // divisor for m, c in linear.items()}, Fraction(offset, divisor)
         whole = self.is_integer(linear)
-        if whole:  # between two integers there is nothing, so round
-            offset, strict = offset // 1 + 1 if strict else -(-offset // 1), False
-        if offset:
-            linear[()] = offset
-        number, new = self.number("bound", frozenset(linear.items()), strict)
+        if whole:  # for an integer x, x + 1/2 <= 0 is x + 1 <= 0, and x + 1 < 0 is x + 2 <= 0
+            offset, strict = floor(offset) + 1 if strict else ceil(offset), False
+        p = linear | constant(offset)
+        number, new = self.number("bound", frozenset(p.items()), strict)
         if new:
-            self.bounds[number] = Bound(linear, strict)
-            self.bounds[-number] = Bound(difference(constant(int(whole)), linear), not whole and not strict)
-        return sign * number
+            self.bounds[number] = Bound(p, strict)
+            # The negation of p <= 0 is -p < 0, which for an integer is 1 - p <= 0.
+            negation = Bound(difference(constant(1), p), False) if whole else Bound(difference({}, p), not strict)
+            self.bounds[-number] = negation
+        return number
+
+    def common_divisor(self, linear: Polynomial) -> Rational:
+        """The largest number of which every coefficient is a whole multiple."""
+        top, bottom = gcd(*[c.numerator for c in linear.values()]), 1
+        for denominator in {c.denominator for c in linear.values()} - {1}:
+            bottom = lcm(bottom, denominator)
+            self.work.spend(limits.check_size(bottom) * len(linear))
+        return top if bottom == 1 else Fraction(top, bottom)
