@@ -1,4 +1,4 @@
-"""Each guard on a statement, and each part of its goals, has a case that only it catches. Mutation found the gaps."""
+"""Each guard on a statement, and each part of its goals, has a case that only it catches."""
 
 from dataclasses import replace
 from decimal import Overflow

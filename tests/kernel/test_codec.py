@@ -1,14 +1,24 @@
-"""Each way in which a row can fail to fit its kind."""
+"""Bytes become nodes only if each row fits its kind, and nothing else passes for a term."""
 
+import json
 from dataclasses import FrozenInstanceError
 from fractions import Fraction
 
 import pytest
 
+from tests.common import check
+from tests.kernel.copier import FALSE, by_using
+from verify import (
+    Statement,
+    holds,
+)
 from verify.kernel import certificates, codec, limits
+from verify.kernel.certificates import Certificate
 from verify.kernel.errors import Malformed, Undecided
+from verify.kernel.language.functions import Defined
 from verify.kernel.language.nodes import Node, frozen
-from verify.kernel.language.terms import ONE, Number
+from verify.kernel.language.terms import ONE, Add, Number, Symbol
+from verify.kernel.proof.rules import Use
 
 GIVEN = ["Given", "parameter", "t", ["2"], "int"]
 UNFIT = {
@@ -75,3 +85,40 @@ def test_a_number_too_long_to_print_is_undecided_and_another_error_is_ours():
 def test_a_file_that_is_not_there(tmp_path):
     with pytest.raises(Malformed, match="cannot be read"):
         certificates.load(tmp_path / "absent.json")
+
+
+class TestOnlyTermsAreTerms:
+    c = Symbol(("proof", "c"), (), "int")
+
+    def rows(self):
+        harmless = Defined(self.c, (), Add((ONE, ONE)))
+        proof = by_using(Use(self.c, ()), definitions=((harmless,),))
+        return json.loads(certificates.dumps(Certificate("test", holds(FALSE), proof)))
+
+    @pytest.mark.parametrize("smuggled", [{"Add": [0, 1]}, [["Number", "1"]], "c() + 1", [True], [1.0], [-1], [999]])
+    def test_json_in_place_of_a_term(self, smuggled):
+        document = self.rows()
+        next(row for row in document["nodes"] if row[0] == "Add")[1] = smuggled
+        with pytest.raises(Malformed, match=r"node \d+: expected"):
+            certificates.loads(json.dumps(document).encode())
+
+    def test_an_iterator_in_place_of_a_term(self):
+        with pytest.raises(Malformed, match="found a list_iterator"):
+            codec.reread(Add(iter([ONE, self.c()])))
+
+    def test_a_number_in_place_of_a_term(self):
+        with pytest.raises(Malformed, match="expected Term"):
+            codec.reread(Add((ONE, 0)))
+
+    def test_the_definition_that_they_would_have_hidden(self):
+        looping = Defined(self.c, (), self.c() + 1)
+        with pytest.raises(Malformed, match="may not terminate"):
+            check(holds(FALSE), by_using(Use(self.c, ()), definitions=((looping,),)))
+
+    def test_a_kind_of_statement_from_outside_the_kernel(self):
+        @frozen
+        class Holds(Statement):
+            where: tuple = ()
+
+        with pytest.raises(Malformed, match="not one of the kernel's classes"):
+            codec.reread(Holds())

@@ -1,4 +1,4 @@
-"""Guards on matrices and ReLU nets, and their rows at one size, that mutation found untested."""
+"""Ill-formed matrices and nets, the rows of a matrix at one size, and what weights may depend on."""
 
 from fractions import Fraction
 
