@@ -244,7 +244,7 @@ def test_a_damaged_file_is_named(tmp_path, name, damage, message):
 
 @pytest.mark.parametrize("limit", ["MODEL_BYTES", "MODEL_WEIGHTS"])
 def test_a_folder_past_a_limit_is_refused(tmp_path, monkeypatch, limit):
-    monkeypatch.setattr(f"verify.kernel.limits.{limit}", 100)
+    monkeypatch.setattr(f"verify.support.limits.{limit}", 100)
     with pytest.raises(Malformed, match="the limit of 100"):
         read_model(save(tmp_path, *dense(0)))
 

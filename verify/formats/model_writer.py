@@ -11,10 +11,10 @@ from ..authoring.writing import eq
 from ..kernel.arithmetic.reals import Scalar
 from ..kernel.errors import Malformed
 from ..kernel.exhaustive.models import Model, shown
-from ..kernel.language.matrices import LENGTH, POSITION, Block, Matrix
+from ..kernel.language.matrices import Block, Matrix
 from ..kernel.language.terms import Rational
 from ..kernel.limits import Work
-from ..kernel.networks.instances import BIAS, Rows, Sparse
+from ..kernel.networks.instances import Sparse
 from ..kernel.networks.transformers import Head
 from ..support import limits
 from ..support.files import Kind, Output, check_outputs
@@ -128,15 +128,12 @@ class Dense:
         self.fill(into[1][None], self.instance.flatten(matrix, [None], targets), factor)
 
     def positions(self) -> list[Sparse]:
-        column = {c: n for n, c in enumerate(c for block in self.net.stream for c in self.instance.coordinates(block))}
+        column = self.instance.layout(self.net.stream)
         table: list[dict[int, tuple[Rational, Rational]]] = []
         rows: list[Sparse] = []
         for length in range(len(self.model.prefix) + 1, len(self.model.prefix) + self.model.max_len + 1):
-            at = [
-                Rows(self.instance, self.net.position, {POSITION.key: p, LENGTH.key: length}, False)
-                for p in range(length)
-            ]
-            rows = [{column[c]: value for c, value in row[BIAS].items()} for row in at]
+            at = [self.instance.position_term(self.net.position, p, length) for p in range(length)]
+            rows = [{column[c]: value for c, value in row.items()} for row in at]
             shorter, table = table, [{c: self.reals.bounds(value) for c, value in row.items()} for row in rows]
             if table[: len(shorter)] != shorter:
                 raise Malformed("the position term depends on the length of the word, so a table cannot hold it")

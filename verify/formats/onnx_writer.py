@@ -103,16 +103,13 @@ class Graph(Backend[Tensor]):
         """Runtimes differ on axes of size zero, so there is always one column."""
         return max(1, sum(prod(self.instance.place(block)[1]) for block in blocks))
 
-    def coordinates(self, blocks: Sequence[Block]) -> dict[int, int]:
-        return {c: n for n, c in enumerate(c for block in blocks for c in self.instance.coordinates(block))}
-
     def weights(self, name: str, matrix: Matrix, sources: Sequence[Block], targets: Sequence[Block]) -> str:
         array = self.zeros(self.width(sources), self.width(targets))
         return self.constant(name, self.filled(array, self.instance.flatten(matrix, sources, targets)))
 
     def arranged(self, x: Tensor, blocks: tuple[Block, ...]) -> str:
         """x over other blocks, with zeros in those that it lacks."""
-        ours, wanted = self.coordinates(x.blocks), list(self.coordinates(blocks))
+        ours, wanted = self.instance.layout(x.blocks), list(self.instance.layout(blocks))
         if list(ours) == wanted and wanted:
             return x.name
         columns, name = [ours.get(c, -1) for c in wanted] or [-1], x.name
@@ -130,7 +127,7 @@ class Graph(Backend[Tensor]):
         """A table of the position term, for each length if it depends on that. A longer word is out of its bounds."""
         by_length = LENGTH.key in {var.key for var in variables(*(part.entry for part in position.parts))}
         lengths = range(1 if by_length else self.max_len, self.max_len + 1)
-        table, column = self.zeros(len(lengths), self.max_len, self.width(blocks)), self.coordinates(blocks)
+        table, column = self.zeros(len(lengths), self.max_len, self.width(blocks)), self.instance.layout(blocks)
         for page, n in zip(table, lengths, strict=True):
             rows = [self.instance.position_term(position, p, n) for p in range(n)]
             self.filled(page, [{column[c]: value for c, value in row.items()} for row in rows])
@@ -176,7 +173,7 @@ class Graph(Backend[Tensor]):
         """`x` is the name, type and axes of the input. `about` goes into the metadata, each value as JSON."""
         from onnx import TensorProto, checker, helper
 
-        if not (width := len(self.coordinates(y.blocks))):
+        if not (width := len(self.instance.layout(y.blocks))):
             raise Malformed("the net has no output")
         nodes = [*self.nodes, helper.make_node("Identity", [y.name], [name], name)]
         input = helper.make_tensor_value_info(x[0], getattr(TensorProto, x[1]), x[2])

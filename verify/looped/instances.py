@@ -14,6 +14,7 @@ from ..kernel.limits import Work
 from ..kernel.looped.loops import LoopedNet
 from ..kernel.looped.nets import Net
 from ..kernel.statements.worlds import World
+from ..support.rewriting import rewritten
 
 Setting: TypeAlias = Rational | Sequence[Any]  # a number, or a table as nested sequences
 N = TypeVar("N", bound=Node)
@@ -31,17 +32,8 @@ def concrete(net: LoopedNet | Net, /, **values: Setting) -> Net:
 
 def fixed(value: N, /, **values: Setting) -> N:
     """The same net or statement, with these values in place of all its unknowns."""
-    nodes, done = walk(value), dict[int, Node]()
-    givens = world_of(nodes, values).values
-
-    def rebuilt(part: Any) -> Any:
-        if isinstance(part, tuple | list):
-            return tuple(map(rebuilt, part))
-        return done[id(part)] if isinstance(part, Node) else part
-
-    for node in nodes:
-        done[id(node)] = givens[node.symbol] if isinstance(node, Unknown) else type(node)(*rebuilt(node.contents()))
-    return cast("N", done[id(value)])
+    givens = world_of(walk(value), values).values
+    return rewritten(value, lambda node: givens[node.symbol] if isinstance(node, Unknown) else node)
 
 
 def world_of(nodes: Sequence[Node], values: Mapping[str, Setting]) -> World:

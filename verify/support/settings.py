@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Callable, Mapping
 from fractions import Fraction
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 from ..kernel import codec, limits, words
 from ..kernel.arithmetic.evaluation import Evaluator
@@ -12,6 +12,7 @@ from ..kernel.errors import Malformed
 from ..kernel.language.functions import Defined, Given, Unknown
 from ..kernel.language.nodes import Node, walk
 from ..kernel.language.terms import Call, Number, Rational, simplest
+from .rewriting import rewritten
 
 T = TypeVar("T")
 N = TypeVar("N", bound=Node)
@@ -57,22 +58,13 @@ def settled(build: Callable[..., T], settings: Mapping[str, str]) -> tuple[T, se
 
 def fix(root: N, settings: Mapping[str, str]) -> N:
     """Put numbers in place of the unknown numbers that the settings name."""
-    done: dict[int, Node] = {}
 
-    def rebuilt(value: Any) -> Any:
-        return (
-            done[id(value)]
-            if isinstance(value, Node)
-            else tuple(map(rebuilt, value))
-            if type(value) is tuple
-            else value
-        )
+    def put(node: Node) -> Node:
+        if isinstance(node, Call) and isinstance(node.function, Unknown) and node.function.name in settings:
+            return Number(value_of(node.function, settings[node.function.name]))
+        return node
 
-    for node in walk(root):
-        new = done[id(node)] = type(node)(*map(rebuilt, node.contents()))
-        if isinstance(new, Call) and isinstance(new.function, Unknown) and new.function.name in settings:
-            done[id(node)] = Number(value_of(new.function, settings[new.function.name]))
-    return codec.reread(cast("N", done[id(root)]))
+    return codec.reread(rewritten(root, put))
 
 
 def value_of(unknown: Unknown, text: str) -> Rational:

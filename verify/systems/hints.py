@@ -6,11 +6,13 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..formats.machines import Machine
+from ..kernel import names
 from ..kernel.errors import Malformed
 from ..kernel.language.functions import Given
 from ..kernel.language.terms import Term, Value, Var, all_of, implies, when, within
 from ..kernel.machines.decoding import Greedy
 from ..kernel.machines.simulation import Simulates
+from ..kernel.networks.argmax import leads
 from .lag import Lag
 from .passes import lemma, prove_machine
 
@@ -32,7 +34,7 @@ def prove_decoding(prover: Prover, wanted: Callable[..., Value]) -> None:
     (model,), j = found, Var("j")
     w, block = model.window, model.net.outputs
     logits, top, leader = (
-        prover.function(f"{model.name} {x}") for x in (f"logits {block.name}", "top logit", "leader")
+        prover.function(f"{model.name} {x}") for x in (f"{names.LOGITS} {block.name}", names.TOP_LOGIT, names.LEADER)
     )
     token = prover.define("wanted token", w, wanted(*w))(*w)  # one name for it keeps its cases out of the induction
     shown, output = model.requires(w), within([j], block.shape)
@@ -41,8 +43,7 @@ def prove_decoding(prover: Prover, wanted: Callable[..., Value]) -> None:
         return logits(*w, model.width - 1, of)
 
     prover.derive(logit(j))
-    leads = within([token], block.shape) & implies(output, j != token, logit(j) < logit(token))
-    prover.prove("the wanted token leads", implies(shown, leads))
+    prover.prove("the wanted token leads", implies(shown, leads(logit, token, *block.shape)))
     found_it = (top(*w, j) == logit(token)) & (leader(*w, j) == token)
     lemma(
         prover,

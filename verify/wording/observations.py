@@ -7,7 +7,8 @@ from ..kernel.language.functions import indices
 from ..kernel.language.terms import TRUE, Symbol
 from ..kernel.looped.statements import Held, Tally
 from ..kernel.machines.decoding import NO_TOKEN, Greedy
-from ..kernel.machines.processes import DERIVED, Watched
+from ..kernel.machines.processes import Watched
+from ..kernel.names import DERIVED
 from ..kernel.statements.feedforward import Unit
 from ..kernel.statements.sites import Coordinate
 from ..kernel.statements.worlds import Activation

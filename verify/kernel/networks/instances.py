@@ -124,9 +124,13 @@ class Instance:
     def position_term(self, matrix: Matrix, position: int, length: int) -> Sparse:
         return Rows(self, matrix, {POSITION.key: position, LENGTH.key: length}, rounded=True)[BIAS]
 
+    def layout(self, blocks: Sequence[Block]) -> dict[int, int]:
+        """The place of each coordinate when these blocks are laid end to end."""
+        return {c: place for place, c in enumerate(c for block in blocks for c in self.coordinates(block))}
+
     def flatten(self, matrix: Matrix, sources: Sequence[Block | None], targets: Sequence[Block]) -> list[Sparse]:
         """The rows of a matrix with its blocks laid out in the given orders. The source None is the bias."""
-        column = {c: n for n, c in enumerate(c for block in targets for c in self.coordinates(block))}
+        column = self.layout(targets)
         rows = [row for block in sources for row in (self.coordinates(block) if block else [BIAS])]
         return [{column[c]: value for c, value in self.rows(matrix)[row].items()} for row in rows]
 
