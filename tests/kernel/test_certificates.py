@@ -148,7 +148,7 @@ BOMBS = {
 
 @pytest.fixture
 def little_work(monkeypatch):
-    monkeypatch.setattr(limits.Work.__init__, "__defaults__", (2_000_000,))
+    monkeypatch.setattr(limits, "WORK", 2_000_000)
 
 
 @pytest.mark.parametrize("name", BOMBS)

@@ -59,7 +59,7 @@ def certificate(data):
     loaded = certificates.loads(data)
     with certificates.bounded():
         loaded.statement.in_words()
-    with patch.object(limits.Work.__init__, "__defaults__", (WORK,)):
+    with patch.object(limits, "WORK", 10 * WORK):
         verdict = certificates.check(loaded).verdict
     if isinstance(loaded.evidence, certificates.Witness):
         list(map(words.meaning, loaded.evidence.values))
