@@ -47,7 +47,8 @@ def hints(prover):
     invariant(prover, ticking, lambda t: emit.fill(t >= 1) + halt.fill(t >= 2) + clock.fill(n * (t >= 1)))
 
 
-def statements():
+def statements(slack):
+    """With a slack of 1, each but the last is false."""
     k, x, y = Size("K", min=2), Input("x", min=0, max=1), Input("y", min=-1, max=2)
     a, f = Token("a", below=k), Table("f", (k,), below=k)
     one, hidden, out = blocks("one hidden out")
@@ -57,30 +58,29 @@ def statements():
     attending = Transformer(vocab.to(tok, eq), [Layer([head])], mean.to(vocab, eq), causal=True)
     copying = Transformer(vocab.to(tok, eq), [], tok.to(vocab, eq), causal=True)
     bit, ones = Token("b", below=2), total("ones", lambda i: 1, up_to=n)
-    for slack in (0, 1):  # with a slack, each is false
-        yield holds(2 * n != 1 + slack)
-        yield holds(x + y <= 3 - slack)
-        yield holds(x * x >= slack * y)
-        yield holds(relu(y) - relu(-y) == y + slack * x)
-        yield holds(exp(x) >= 1 + slack * x + slack * x)
-        yield holds(sqrt(x) * sqrt(x) + 1 / (x + 1) > slack)
-        yield holds(f(a) < k - slack)
-        yield holds(ones(n) == n + slack)
-        yield exists(3 * x == 1 + 3 * slack)
-        yield holds(ramp <= 1 - Fraction(slack, 2))
-        yield decodes(run(copying, bit), bit + slack)
-        yield decodes(run(attending, *[0] * slack, bit), bit)
-        yield equals(run(copying, bit), at("logits", vocab.fill(lambda j: (j == bit) + slack)))
-        yield holds(state(ticking, clock)(1) == n + slack)
-        yield holds(nonzeros(ticking.net) == 3 + slack)
-        yield prints(ticking, 1, 1, lambda i, j: i == 1 - slack, steps=2)
+    yield holds(2 * n != 1 + slack)
+    yield holds(x + y <= 3 - slack)
+    yield holds(x * x >= slack * y)
+    yield holds(relu(y) - relu(-y) == y + slack * x)
+    yield holds(exp(x) >= 1 + slack * x + slack * x)
+    yield holds(sqrt(x) * sqrt(x) + 1 / (x + 1) > slack)
+    yield holds(f(a) < k - slack)
+    yield holds(ones(n) == n + slack)
+    yield exists(3 * x == 1 + 3 * slack)
+    yield holds(ramp <= 1 - Fraction(slack, 2))
+    yield decodes(run(copying, bit), bit + slack)
+    yield decodes(run(attending, *[0] * slack, bit), bit)
+    yield equals(run(copying, bit), at("logits", vocab.fill(lambda j: (j == bit) + slack)))
+    yield holds(state(ticking, clock)(1) == n + slack)
+    yield holds(nonzeros(ticking.net) == 3 + slack)
+    yield prints(ticking, 1, 1, lambda i, j: i == 1 - slack, steps=2)
     yield Specialised(holds(n * x >= 0), (known("n", 2),))
 
 
 @cache
 def seeds():
     found = []
-    for statement in map(codec.reread, statements()):
+    for statement in map(codec.reread, [*statements(0), *statements(1)]):
         evidence, _ = solve(statement, hints if isinstance(statement, Prints) else None)
         found.append(codec.encode(Certificate("seed", statement, evidence)))
     for name in STORED:

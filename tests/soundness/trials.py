@@ -37,5 +37,6 @@ def trial(name, line, content=None, says=None, start=("-m", "verify")):
 
 def program(name, text, content=None, says=None):
     """For a limit that only the Python API can reach."""
-    code = f"import verify.kernel.errors\ntry:\n{indent(dedent(text), ' ')}\nexcept verify.kernel.errors.Refusal as e: print(e)"
+    code = f"from verify.kernel.errors import Refusal\ntry:\n{indent(dedent(text), ' ')}\n"
+    code += "except Refusal as refusal: print(refusal)"
     trial(name, [code], content, says, start=["-c"])

@@ -1,7 +1,7 @@
 """Edits certificates, keeping them well formed, until many have a verdict: `python -m tests.soundness.verdicts`.
 
-Each verdict is held against `meaning`: a witness must do what it is said to, and a proved statement must hold at sampled
-points. No statement may have both verdicts. An edit that keeps a verdict is edited further.
+Each verdict is held against `meaning`: a witness must do what it is said to, and a proved statement must hold at
+sampled points. No statement may have both verdicts. An edit that keeps a verdict is edited further.
 """
 
 import argparse

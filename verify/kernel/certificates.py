@@ -87,8 +87,8 @@ def check_claim_id(text: str) -> None:
 
 def check(certificate: Certificate) -> Judgement:
     """Give the verdict on a certificate that came from `load` or `codec.reread`, or raise a `Refusal`."""
-    statement, evidence, work = certificate.statement, certificate.evidence, limits.Work()
-    with bounded(), limits.timed():
+    statement, evidence = certificate.statement, certificate.evidence
+    with bounded(), limits.metered(items_in(certificate)) as work:
         if isinstance(evidence, Proof):
             check_proof(statement, evidence, work)
             return Judgement("proved" if statement.universal else "refuted")
@@ -96,6 +96,16 @@ def check(certificate: Certificate) -> Judgement:
     if finding is None:
         raise Rejected("the witness does not settle the statement: its replay finds nothing wrong")
     return Judgement("refuted" if statement.universal else "proved", finding, world)
+
+
+def items_in(certificate: Certificate) -> int:
+    """The steps of its proof and the cells of its tables: a long certificate may take longer to check."""
+    evidence = certificate.evidence
+    values, lemmas = (evidence.example, evidence.lemmas) if isinstance(evidence, Proof) else (evidence.values, ())
+    steps = {step for lemma in lemmas if isinstance(lemma, Lemma) for step in lemma.steps}
+    return len(steps) + sum(
+        len(node.cells) for node in {*certificate.statement.nodes, *values} if isinstance(node, Given)
+    )
 
 
 def check_proof(statement: Statement, proof: Proof, work: limits.Work) -> None:
@@ -149,7 +159,7 @@ def dumps(certificate: Certificate | Abridged) -> bytes:
 
 def load(path: Path) -> Certificate:
     try:
-        with limits.timed():
+        with limits.metered():
             stored = parse(read(path))
             return stored if isinstance(stored, Certificate) else unabridged(stored, path)
     except Malformed as error:
@@ -157,7 +167,7 @@ def load(path: Path) -> Certificate:
 
 
 def loads(data: bytes) -> Certificate:
-    with limits.timed():
+    with limits.metered():
         if isinstance(stored := parse(data), Abridged):
             raise Malformed("it shares lemmas with other certificates, so it must be read from its folder")
     return stored

@@ -7,6 +7,7 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from fractions import Fraction
 
 from .errors import Undecided
@@ -18,13 +19,14 @@ DIGITS = 4000  # of a number in a file
 NUMBER_BITS = 2**16  # of a number met while checking
 MATRIX_PARTS = 10_000  # in one matrix, with its products written out
 HEADS = 2_000  # and layers, in all, of a transformer
-DEFINITIONS = 100_000  # that a statement comes to
+DEFINITIONS = 25_000  # that a statement comes to
 CONJUNCTS = 1_000  # that read a table or divide, in one conjunction of a statement
 DEGREE = 256  # of a monomial
 EXACT_TERMS = 64  # in an exact number; a longer one becomes an interval
 PRECISION = 2000  # decimal digits spent on finding a sign
 PRINTED_NODES = 20_000  # of one term in words
-WORK = 200_000_000  # elementary steps in one check
+WORK = 200_000_000  # steps in reading or checking a certificate, at roughly 40 million a second
+WORK_PER_ITEM = 10_000  # more steps in a check, for each step of its proof and each cell that its tables list
 CHECK_SECONDS = 120  # of CPU time in reading or checking one certificate, for whatever the steps do not count
 
 
@@ -38,6 +40,25 @@ class Work:
         self.spent += steps
         if self.spent > self.limit:
             raise Undecided(f"checking takes more than the limit of {self.limit:,} steps")
+
+
+METER = ContextVar[Work | None]("METER", default=None)  # of the certificate that is being read or checked
+
+
+def charge(steps: int) -> None:
+    """Work that counts only in a certificate. Its nodes share terms, so a small file can ask for a great deal."""
+    if work := METER.get():
+        work.spend(steps)
+
+
+@contextmanager
+def metered(items: int = 0) -> Iterator[Work]:
+    token = METER.set(work := Work(WORK + WORK_PER_ITEM * items))
+    try:
+        with timed():
+            yield work
+    finally:
+        METER.reset(token)
 
 
 def check_size(number: int | Fraction) -> int:

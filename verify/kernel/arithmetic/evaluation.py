@@ -119,6 +119,7 @@ class Evaluator:
                     raise Malformed(f"{symbol} has no cell {args}")
                 return self.number(given.table.get(args, given.default))  # type: ignore[arg-type]
             case Defined(params=params, body=body, domain=domain):
+                limits.charge(300 + 3 * self.routine(body)[1])
                 values = {param.key: arg for param, arg in zip(params, args, strict=True)}
                 if domain is not TRUE and not self.holds(domain, values):
                     raise Malformed(f"{symbol} is called outside its domain")

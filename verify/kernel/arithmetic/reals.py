@@ -147,6 +147,7 @@ class Reals:
         if not top:
             return 0
         factors = Counter(bottom)
+        limits.charge(1500)
         self.work.spend(100 + sum(100 + limits.check_size(c) for _, c in top) * (1 + len(factors)))
         for factor in factors:
             while factors[factor] and len(top) > 1 and (rest := surds.quotient(top, factor)) is not None:
@@ -159,6 +160,7 @@ class Reals:
 
     def enclosed(self, interval: Decimals) -> Enclosed:
         self.work.spend(100)
+        limits.charge(500)
         return Enclosed(self, interval)
 
     def add(self, a: Real, b: Real) -> Scalar:
@@ -193,6 +195,7 @@ class Reals:
         if isinstance(power, Exact) and not power.bottom and not any(q for (q, _), _ in power.top):
             exponent = tuple(sorted((root, coefficient) for (_, root), coefficient in power.top))
             return self.exact(frozenset({((exponent, 1), 1)}))
+        limits.charge(10_000)
         return self.enclosed(self.outward.exp(power.interval))
 
     def _sqrt(self, value: Scalar) -> Scalar:

@@ -186,6 +186,7 @@ def meaningful(root: Expr, functions: Mapping[Symbol, Function]) -> Formula:
 
     def visit(expr: Expr) -> Formula:
         if expr not in done:
+            limits.charge(150 + 40 * len(expr.operands))
             done[expr] = condition(expr)
         return done[expr]
 

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, TypeVar, cast, dataclass_transform
 
 from .. import schema
 from ..errors import Malformed
+from ..limits import charge
 
 T = TypeVar("T")
 
@@ -79,6 +80,7 @@ def walk(*roots: Node) -> list[Node]:
             seen.add(id(node))
             stack.append((node, True))
             stack += [(child, False) for child in node.children()][::-1]
+    charge(150 * len(order))
     return order
 
 

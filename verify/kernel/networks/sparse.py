@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from ..arithmetic.reals import Scalar
+from ..limits import charge
 from .graph import Add, Affine, Attend, Backend, Embed, Map, Results
 from .instances import BIAS, Instance, Sparse, scaled, total
 
@@ -65,6 +66,7 @@ class Word(Backend[Lazy]):
             seen, factor = range(p + 1 if op.causal else len(self.tokens)), self.instance.constant(op.scale)
             query, keys, values = q[p], [k[u] for u in seen], [v[u] for u in seen]
             evaluator.work.spend(10 * len(seen) + sum(map(len, keys + values)))
+            charge(100 * len(seen))
             weights = [self.reals.exp(factor * dot(query, key)) for key in keys]
             share = self.reals.inverse(sum(weights))
             return self.instance.round(total(map(scaled, [share * weight for weight in weights], values)))

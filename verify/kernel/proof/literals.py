@@ -66,7 +66,7 @@ class Normaliser:
         result: Polynomial | None = scope.get(term)
         if result is None:
             result = scope[term] = self._polynomial(term, scope)
-            self.work.spend(10 + len(result) * len(term.operands))
+            self.work.spend(100 + len(result) * len(term.operands))
         return result
 
     def _polynomial(self, term: Term, scope: Scope) -> Polynomial:
@@ -83,7 +83,7 @@ class Normaliser:
                 result = constant(1)
                 for factor in [self.polynomial(factor, scope) for factor in term.factors]:
                     extra = sum(map(limits.check_size, (*result.values(), *factor.values())))
-                    self.work.spend((10 + extra) * len(result) * len(factor))
+                    self.work.spend((20 + extra) * len(result) * len(factor))
                     result = product(result, factor)
                 return result
             case terms.If():
@@ -122,7 +122,7 @@ class Normaliser:
         result: Literal | None = scope.get(formula)
         if result is None:
             result = scope[formula] = self._literal(formula, scope)
-            self.work.spend(10 + len(formula.operands))
+            self.work.spend(100 + len(formula.operands))
         return result
 
     def _literal(self, formula: Formula, scope: Scope) -> Literal:
@@ -157,7 +157,7 @@ class Normaliser:
 
     def half_space(self, polynomial: Polynomial, strict: bool = False) -> Literal:
         """The literal for `polynomial <= 0`, or `< 0` if strict. Equivalent bounds get the same one."""
-        self.work.spend(len(polynomial))
+        self.work.spend(400 + 50 * len(polynomial))
         offset = polynomial.get((), 0)
         linear = {monomial: coefficient for monomial, coefficient in polynomial.items() if monomial}
         if not linear:
