@@ -13,10 +13,11 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TRUST = (ROOT / "docs" / "trust.md").read_text(encoding="utf-8")
 
 
-def test_the_trust_page_gives_each_trusted_file_with_its_lines():
-    listed = {name: int(lines) for name, lines in re.findall(r"`(\w+)` \((\d+)\)", TRUST)}
-    assert listed == {path.stem: len(path.read_bytes().splitlines()) for path in ROOT.glob("verify/kernel/*.py")}
-    assert f"{sum(listed.values()):,} lines" in TRUST
+def test_the_trust_page_gives_each_trusted_file():
+    rows = re.findall(r"^\| `(\.|\w+/)` \| (.*?) \|", TRUST, re.M)
+    kernel = ROOT / "verify" / "kernel"
+    listed = [kernel / folder / f"{name}.py" for folder, files in rows for name in re.findall(r"`(\w+)`", files)]
+    assert sorted(listed) == sorted(kernel.rglob("[a-z]*.py"))
 
 
 def test_the_trust_page_gives_each_axiom():

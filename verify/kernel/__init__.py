@@ -1,23 +1,15 @@
 """The trusted core. It uses the standard library alone, and runs alone as `python -m verify.kernel FILE...`.
 
-errors, limits                          the three ways to refuse, and every limit on size and work
-nodes, terms, functions                 the language: arithmetic over unknowns, tables and recursive definitions
-polynomials, literals, rules, theory    the proof rules
-intervals, surds, reals, rounding       exact numbers
-evaluation, worlds                      the value of a term, and one point of a domain
-matrices, transformers, feedforward     networks as data, and their one forward pass
-logic; instances, sparse                two back ends of that pass: definitions for all sizes, and vectors at one size
-statements, runs, specialised           what can be claimed, and the goals that each claim comes to
-words                                   statements in words
-codec, certificates                     the door through which bytes become values, and the verdict
+Start at `certificates.check`. Each line below uses only those under it, and docs/trust.md lists every file.
 
-Each of these is needed only for claims of its own kind:
-
-nets, loops, loop_statements            looped nets, their one step, and statements about their runs
-nonhalting                              why a looped net never halts: a cycle, an inductive box or an invariant cone
-processes, decoding, machines           context managers and Turing machines as data, and simulation
-diagrams, boxes, enclosures             a third back end: every word of one length at once
-specs, meanings, models, surveys        the spec language, and the verdict on concrete weights
+exhaustive, looped, machines   concrete weights, looped nets and machines, each loaded only by what is about them
+certificates                   a statement with its evidence, and the verdict
+codec, statements              the door through which bytes become values; what can be claimed, and its goals
+networks, proof                the vector graph and its back ends; the axioms and the rules
+words                          terms and weights in words
+arithmetic                     exact numbers, and the value of a term
+language                       terms, functions and matrices
+errors, limits, names, schema  the ways to refuse, the limits, and all that a stored certificate depends on
 
 Nothing here searches for a proof, and nothing here knows any one construction.
 """

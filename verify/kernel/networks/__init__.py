@@ -1,1 +1,1 @@
-"""Networks as data, their one forward pass, and its back ends."""
+"""The vector graph, the transformers that come to one, and its back ends in the logic and in exact numbers."""
