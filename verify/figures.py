@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from .kernel.errors import Malformed
+from .kernel.language.iterators import replay_fields, replayed
 from .kernel.language.terms import Rational
 from .kernel.looped.nets import Net
 
@@ -20,6 +21,7 @@ class Plot:
     lines: Mapping[str, Sequence[tuple[Rational | float, Rational | float]]]
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "lines", {name: replayed(line) for name, line in self.lines.items()})
         numbers = [number for line in self.lines.values() for point in line for number in point]
         if not numbers or not all(0 <= number < 10**300 for number in numbers):
             raise Malformed("a plot needs at least one point, and coordinates that are finite and not negative")
@@ -32,6 +34,7 @@ class SpaceTime:
     rows: Sequence[Sequence[str | None]]
 
     def __post_init__(self) -> None:
+        replay_fields(self, "rows")
         if not any(self.rows):
             raise Malformed("a picture in space and time needs at least one cell")
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ..kernel.errors import Malformed
 from ..kernel.language.functions import Index
-from ..kernel.language.terms import Call, Expr, Function, Number, Value, Var, subterms
+from ..kernel.language.terms import REHEARSING, Call, Expr, Function, Number, Value, Var, subterms
 from .samples import Sample, TooLong, Trial, Valuation
 
 POINTS = (9, 2, 1)  # at which a function is tried; fewer inside the rehearsal of one, or two, others
@@ -53,30 +53,38 @@ def rehearse(
                     raise unfaithful(function, point, found)
 
 
-def results(function: object, call: Callable[..., Expr], point: Index) -> Iterator[Expr]:
+def results(function: object, call: Callable[..., Expr], point: Index) -> list[Expr]:
     """What the function gives on exact samples, and then on Python's own integers if they can stand in for those."""
     trial = Trial()
-    outside = trials.set((*trials.get(), trial))
+    outside, before = trials.set((*trials.get(), trial)), REHEARSING.set(True)
     try:
-        try:
-            yield call(*(Sample(k, trial) for k in point))
-        except Unfaithful:
-            raise
-        except Exception as error:
-            raise unfaithful(function, point, f"raises {type(error).__name__}, as it did not on symbols") from error
-        finally:
-            trial.running = False
-        if trial.plain:  # only these can show what `is` and `isinstance` do
-            try:
-                with warnings.catch_warnings(action="error"):  # NumPy only warns when its integers overflow
-                    result = call(*point)
-            except Unfaithful:
-                raise
-            except Exception:  # as `when` does, if it is given Python's own truth values
-                return
-            yield result
+        found = [on_samples(function, call, point, trial)]
+        return [*found, *on_integers(call, point)] if trial.plain else found
     finally:
         trials.reset(outside)
+        REHEARSING.reset(before)
+
+
+def on_samples(function: object, call: Callable[..., Expr], point: Index, trial: Trial) -> Expr:
+    try:
+        return call(*(Sample(k, trial) for k in point))
+    except Unfaithful:
+        raise
+    except Exception as error:
+        raise unfaithful(function, point, f"raises {type(error).__name__}, as it did not on symbols") from error
+    finally:
+        trial.running = False
+
+
+def on_integers(call: Callable[..., Expr], point: Index) -> list[Expr]:
+    """Only these can show what `is` and `isinstance` do. They lack much that terms have, so a failure says nothing."""
+    try:
+        with warnings.catch_warnings(action="error"):  # NumPy only warns when its integers overflow
+            return [call(*point)]
+    except Unfaithful:
+        raise
+    except Exception:
+        return []
 
 
 def difference(traced: Expr, values: dict[str, int], result: Expr, shared: set[Function]) -> str | None:

@@ -31,10 +31,12 @@ from ..kernel.language.terms import (
 from ..kernel.networks.transformers import Transformer
 from ..kernel.statements.feedforward import Application, ReluNet
 from ..kernel.statements.runs import Run
+from .arrays import sizes, table
 from .definitions import bounds_needed, definition
 from .lambdas import Traced, applied, parameters_of, position_term, trace
 
 Bound: TypeAlias = Value | None
+LARGEST_SPELT_OUT = 100_000  # weights of `from_rows` that become one formula; more become a table
 E: Term = EXP(1)
 FLOAT8_E4M3 = FloatFormat(mantissa_bits=3, least_exponent=-6, largest=448)
 
@@ -46,8 +48,8 @@ def unknown(
         raise Malformed(f"{name} has two bounds on one side: give min or above, and max or below")
     low, high = above if min is None else min, below if max is None else max
     bottom, top = (None if bound is None else term(bound) for bound in (low, high))
-    sizes = tuple(map(term, listed(shape, f"the shape of {name}", "[K, K]")))
-    return Unknown(role, name, sizes, sort, bottom, above is not None, top, below is not None)
+    ends = tuple(map(term, listed(shape, f"the shape of {name}", "[K, K]")))
+    return Unknown(role, name, ends, sort, bottom, above is not None, top, below is not None)
 
 
 def Size(name: str, *, min: Value = 1, max: Bound = None) -> Term:
@@ -144,21 +146,27 @@ def fitted(values: Sequence[Any], places: Sequence[Any], what: str) -> list[tupl
 
 def from_rows(rows: Sequence[Any], source: Block | None, target: Block) -> Matrix:
     """Weights written out, one row for each coordinate of `source`. With no source, `rows` is one row: a vector."""
+    columns, places = coordinates(target), row_indices(source)
+    placed = fitted(rows, coordinates(source), f"the rows from {source.name}") if source else [((), rows)]
+    cells = [(i, nonzero(fitted(row, columns, f"the entries for {target.name}"))) for i, row in placed]
+    if sum(len(row) for _, row in cells) > LARGEST_SPELT_OUT:
+        what = f"each of more than {LARGEST_SPELT_OUT:,} weights that are written out"
+        values = {(*i, *j): number(value, what) for i, row in cells for j, value in row}
+        entry = table(None, (*sizes(source), *sizes(target)), values)(*places, *column_indices(target))
+    else:
+        vectors = [(i, picked(column_indices(target), row)) for i, row in cells]
+        entry = picked(places, nonzero(vectors)) if source else vectors[0][1]
+    return Matrix((Part(source, target, entry),))
 
-    def vector(row: Sequence[Any]) -> Term:
-        return picked(column_indices(target), fitted(row, coordinates(target), f"the entries for {target.name}"))
 
-    if source is None:
-        return Matrix((Part(None, target, vector(rows)),))
-    placed = fitted(rows, coordinates(source), f"the rows from {source.name}")
-    return Matrix((Part(source, target, picked(row_indices(source), [(i, vector(row)) for i, row in placed])),))
-
-
-def picked(index: tuple[Var, ...], cells: Sequence[tuple[Index, Value]]) -> Term:
-    """The value that is listed at the index, or else 0."""
+def nonzero(cells: Sequence[tuple[Index, Value]]) -> list[tuple[Index, Term]]:
     values = [(at, term(value)) for at, value in cells]
-    nonzero = [(at, value) for at, value in values if not isinstance(value, Number) or value.value]
-    return add(*(when(eq(index, at), value, 0) if index else value for at, value in nonzero))
+    return [(at, value) for at, value in values if not isinstance(value, Number) or value.value]
+
+
+def picked(index: tuple[Var, ...], cells: Sequence[tuple[Index, Term]]) -> Term:
+    """The value that is listed at the index, or else 0."""
+    return add(*(when(eq(index, at), value, 0) if index else value for at, value in cells))
 
 
 def eq(left: Value | tuple[Value, ...], right: Value | tuple[Value, ...]) -> Formula:

@@ -6,6 +6,7 @@ from itertools import islice
 
 from ..kernel.errors import Malformed
 from ..kernel.language.functions import Index
+from ..kernel.language.iterators import replay_fields
 from ..kernel.language.matrices import Block, Matrix, check_reads
 from ..kernel.language.nodes import walk
 from ..kernel.looped.nets import CHANNELS, Trace, read_out
@@ -32,6 +33,7 @@ class LoopedTransformer:
     position: Matrix = NOTHING
 
     def __post_init__(self) -> None:
+        replay_fields(self, "state")
         if self.rows < 1 or self.clip < 1:
             raise Malformed("a looped transformer needs at least one row, and a clip of at least 1")
         check_reads(self.position, (), "the position term")

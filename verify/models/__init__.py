@@ -12,6 +12,7 @@ from ..kernel.errors import Malformed
 from ..kernel.exhaustive.models import Behaviour, Model, fixed_instance, shown
 from ..kernel.exhaustive.specs import Spec
 from ..kernel.language.functions import Given
+from ..kernel.language.iterators import replayed
 from ..kernel.language.nodes import walk
 from ..kernel.language.terms import Function, Rational
 from ..kernel.limits import Work
@@ -48,6 +49,7 @@ def model(
         raise Malformed(f"expected a Transformer, found a {type(net).__name__}")
     if numerical and outputs is not None:
         raise Malformed("a numerical model has no named outputs")
+    values = replayed(values)
     instance = fixed_instance({f.symbol: f for f in walk(net) if isinstance(f, Function)}, values, Work())
     rows = labels(tokens, len(instance.coordinates(net.vocabulary)))
     if bos is not None and exact(bos) not in rows:
@@ -61,7 +63,7 @@ def model(
 def labels(given: Iterable[Any] | None, count: int) -> tuple[Any, ...]:
     if given is None and count > limits.MODEL_WEIGHTS:
         raise Malformed(f"the model has more than the limit of {limits.MODEL_WEIGHTS:,} tokens or outputs")
-    return tuple(map(exact, range(count) if given is None else given))
+    return tuple(map(exact, range(count) if given is None else replayed(given)))
 
 
 def computes(

@@ -6,6 +6,7 @@ from itertools import product
 from typing import TypeVar
 
 from ..kernel.errors import Malformed, Undecided
+from ..kernel.language.iterators import replayed
 from ..support import limits
 from .running import MAX_STEPS, System, Window
 
@@ -63,7 +64,7 @@ def automaton(system: System, letters: Mapping[str, int], accepting: Collection[
     """
     if (trigger := system.manager.trigger) is None:
         raise Malformed(f"only a summarising system has an automaton, and this manager is {system.manager.name}")
-    full = system.number(trigger)
+    full, accepting = system.number(trigger), replayed(accepting)
 
     def move(buffer: Window | None, letter: str) -> Window | None:
         if buffer is None:  # the model had no summary to give
@@ -99,7 +100,7 @@ def alphabet(letters: Mapping[str, int]) -> str:
 
 def words(letters: Sequence[str], longest: int) -> Iterator[str]:
     """Every word up to this length, the shortest first."""
-    return ("".join(word) for length in range(longest + 1) for word in product(letters, repeat=length))
+    return ("".join(word) for length in range(longest + 1) for word in product(replayed(letters), repeat=length))
 
 
 def disagreement(
@@ -118,7 +119,7 @@ def disagreement(
     def by_running(word: str) -> bool:
         if (result := system.run([letters[letter] for letter in word], max_steps).result) is None:
             raise Undecided(f"on the word {word!r} the system has not stopped after {max_steps:,} steps")
-        return result in accepting
+        return result in replayed(accepting)
 
     accepts = by_running if system.manager.trigger is None else automaton(system, letters, accepting).accepts
     for count, word in enumerate(words(alphabet(letters), max_length)):

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Iterable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -18,6 +19,8 @@ from .nodes import Node, check_name, frozen
 
 Rational: TypeAlias = int | Fraction
 Sort: TypeAlias = Literal["int", "real"]
+# Python's True and False are refused, as they are its answers about symbols; but not while a function is only tried.
+REHEARSING = ContextVar("rehearsing", default=False)
 
 
 class Expr(Node):
@@ -280,7 +283,7 @@ def term(value: Value) -> Term:
         return value
     if isinstance(value, Formula):
         return If(value, ONE, ZERO)
-    if isinstance(value, numbers.Rational) and not isinstance(value, bool):
+    if isinstance(value, numbers.Rational) and (not isinstance(value, bool) or REHEARSING.get()):
         return Number(simplest(Fraction(int(value.numerator), int(value.denominator))))
     if isinstance(value, tuple):
         raise Malformed(f"expected one value, found a tuple of {len(value)} indices: write ij[0], f(*ij) or eq(ij, kl)")
@@ -316,6 +319,8 @@ def inverse(value: Value) -> Term:
 
 
 def formula(value: Formula) -> Formula:
+    if isinstance(value, bool) and REHEARSING.get():
+        return TRUE if value else ~TRUE
     if not isinstance(value, Formula):
         raise Malformed(f"expected a test such as x <= y, found a value of type {type(value).__name__}")
     return value

@@ -6,6 +6,7 @@ from functools import cached_property
 from .. import names, words
 from ..arithmetic.reals import Scalar, rational
 from ..errors import Malformed, Undecided
+from ..language.iterators import replay_fields
 from ..language.matrices import Block, Matrix, Part, check_fixed, column_indices, unique, width
 from ..language.nodes import Named, Node, check_name, frozen
 from ..language.terms import ZERO, Rational, Symbol, Term, Var, integers, when
@@ -31,6 +32,7 @@ class LoopedNet(Node):
     clip: Term | None = None
 
     def __post_init__(self) -> None:
+        replay_fields(self, "state", "layers")
         if not self.layers or len(set(self.state)) != len(self.state):
             raise Malformed("a looped net needs at least one layer, and a state that lists each block once")
         check_layers(self.layers, self.state)

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Protocol, TypeAlias, TypeVar
 
 from ..errors import Malformed
+from ..language.iterators import replay_fields
 from ..language.nodes import Node, frozen
 from ..language.terms import Rational
 from ..limits import Work
@@ -33,6 +34,7 @@ class Affine(Node):
     bias: tuple[tuple[int, Rational], ...] = ()
 
     def __post_init__(self) -> None:
+        replay_fields(self, "weights", "bias")
         if not (0 <= self.inputs <= NET_UNITS and 0 <= self.outputs <= NET_UNITS):
             raise Malformed(f"inputs and outputs must be from 0 to the limit of {NET_UNITS:,}")
         check_entries("weights", self.weights, {"target": self.outputs, "source": self.inputs})
@@ -72,6 +74,7 @@ class Net(Node):
     clip: Rational | None = None
 
     def __post_init__(self) -> None:
+        replay_fields(self, "layers")
         if not 1 <= len(self.layers) <= NET_LAYERS:
             raise Malformed(f"a net has from 1 to {NET_LAYERS:,} layers, not {len(self.layers):,}")
         for number, layer in enumerate(self.layers):

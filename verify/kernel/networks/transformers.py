@@ -5,6 +5,7 @@ from functools import cached_property
 
 from .. import limits, names, words
 from ..errors import Malformed
+from ..language.iterators import replay_fields
 from ..language.matrices import Block, Matrix, check_fixed, check_reads, unique, width
 from ..language.nodes import Node, frozen
 from ..language.terms import SQRT, Term
@@ -47,6 +48,7 @@ class Layer(Node):
     down: Matrix = NOTHING
 
     def __post_init__(self) -> None:
+        replay_fields(self, "heads")
         if isinstance(self.heads, Node):
             raise Malformed("heads must be a list of heads")
         check_reads(self.down, self.up.targets, "the matrix `down`")
@@ -67,6 +69,7 @@ class Transformer(Node):
     position: Matrix = NOTHING
 
     def __post_init__(self) -> None:
+        replay_fields(self, "layers")
         if isinstance(self.layers, Node):
             raise Malformed("layers must be a list of layers")
         if sum(1 + len(layer.heads) for layer in self.layers) > limits.HEADS:

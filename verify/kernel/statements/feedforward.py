@@ -7,6 +7,7 @@ from .. import names, words
 from ..arithmetic.reals import Scalar
 from ..errors import Malformed
 from ..language.functions import check_unobserved
+from ..language.iterators import replay_fields
 from ..language.matrices import Block, Matrix, check_fixed, check_reads, column_indices
 from ..language.nodes import Node, check_name, frozen
 from ..language.terms import TRUE, Formula, Symbol, Term, check_closed, integers, within
@@ -24,6 +25,7 @@ class ReluNet(Node):
     layers: Sequence[Matrix]
 
     def __post_init__(self) -> None:
+        replay_fields(self, "inputs", "layers")
         if not self.layers or len(set(self.inputs)) != len(self.inputs):
             raise Malformed("a ReLU net needs at least one layer, and inputs that list each block once")
         check_layers(self.layers, self.inputs)

@@ -128,7 +128,7 @@ def check_unique(named: Iterable[tuple[str, Node]]) -> None:
     seen: dict[str, Node] = {}
     for name, node in named:
         if seen.setdefault(name, node) is not node:
-            raise Malformed(f"two different things are named {name}")
+            raise Malformed(f"two different things are named {name}: give each its own name, as with name=...")
 
 
 def check_recursion(nodes: Iterable[Node]) -> None:
