@@ -85,22 +85,6 @@ def normalises() -> Statement:
 
 
 @claim(
-    "prior/counting-bound",
-    title="at most 2^O(W log W) pruned nets have W non-zeros",
-    source=f"{PAPER}, App. H",
-    origin="reconstructed",
-    expected="cited",
-    assumes=["code/length", "code/round-trip"],
-)
-def counting_bound() -> Cited:
-    """There are at most 2^O(W log W) pruned nets with W non-zeros, up to the numbering of their units."""
-    return Cited(
-        "nets that decode differently have different codes, and there are only 2^code_bits strings of that length."
-        " That decoding undoes encoding for every W, and not just for the computed ones, is on paper"
-    )
-
-
-@claim(
     "prior/best-network",
     title="the bounds hold for the best net's weight 2^-N(s)",
     source=f"{PAPER}, section 5.1, Cor. 7",

@@ -3,8 +3,9 @@ from itertools import combinations
 import networkx
 import pytest
 
-from constructions.musat.codes.small_nets import as_edges, canonical, pruned_shapes, signed
+from constructions.musat.codes.small_nets import canonical, pruned_shapes, signed
 from verify.codes import address_space, parameter_graph, prune, pruned_nets
+from verify.graphs.parameters import edges_of
 
 PUBLISHED = {1: [1, 6, 60, 680, 8014], 2: [1, 6, 24, 224, 1822]}
 
@@ -16,7 +17,7 @@ def test_the_table_of_classes(layers):
 
 @pytest.mark.parametrize(("nonzeros", "layers"), [(0, 2), (3, 1), (4, 2), (4, 3), (4, 4), (3, 6), (5, 4)])
 def test_there_is_one_net_of_each_class_that_brute_force_finds(nonzeros, layers):
-    found = sorted(canonical(as_edges(net)) for net in pruned_nets(nonzeros, layers))
+    found = sorted(canonical(tuple(edges_of(net))) for net in pruned_nets(nonzeros, layers))
     assert found == sorted(set(map(canonical, signed(shape for _, shape in pruned_shapes(nonzeros, layers)))))
 
 

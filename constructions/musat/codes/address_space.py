@@ -1,31 +1,31 @@
-"""App. C's address space, counted: networkx and a brute-force enumeration each go through the small pruned nets."""
-
-from collections.abc import Iterable
+"""App. C's address space, counted twice: by networkx in `graph_nets`, and by brute force in `small_nets`."""
 
 from verify import Computed, claim
-from verify.codes import PrefixCode, address_space, parameter_graph, prune, pruned_nets, recount
+from verify.codes import address_space, prune, recount
+from verify.looped import Net
 
 from .. import PAPER
 from ..shipped import shipped_nets
-from .small_nets import BIAS, CHANNELS, Edges, as_edges, canonical, pruned_shapes, signed
+from . import graph_nets, small_nets
 
+MOST_NONZEROS, MOST_LAYERS = 3, 3
+# How many of those nets have this many live non-zeros, units (the three channels included) and layers.
+LIVE_SIZES = {
+    (0, 3, 1): 3,
+    (1, 3, 1): 18,
+    (2, 3, 1): 72,
+    (2, 4, 1): 12,
+    (2, 4, 2): 24,
+    (3, 3, 1): 384,
+    (3, 4, 1): 288,
+    (3, 4, 2): 288,
+    (3, 5, 1): 24,
+    (3, 5, 2): 24,
+    (3, 5, 3): 24,
+}
+EXTREMAL = range(1, 6)
 SIZES = [(W, L) for L in (1, 2) for W in range(1, 5)]
 CLASSES = [6, 60, 680, 8014, 6, 24, 224, 1822]
-SCOPE = "every class of pruned ternary nets with W = 1 to 4 non-zeros and L = 1 or 2 layers"
-
-
-def classes_by_brute_force(nonzeros: int, layers: int) -> set[Edges]:
-    return set(map(canonical, signed(shape for _, shape in pruned_shapes(nonzeros, layers))))
-
-
-def misfits(counts: Iterable[tuple[int, int, int]]) -> list[tuple[int, int, int]]:
-    """Those (non-zeros, units, layers) that break App. C's bounds, or that the fields of the code cannot address."""
-    code = PrefixCode()
-    return [
-        (W, units, layers)
-        for W, units, layers in sorted(set(counts))
-        if units > 2 * W + 3 or layers > W or units >= 2 ** code.widths(W).unit or layers > 2 ** code.widths(W).layer
-    ]
 
 
 def recount_shipped() -> str | None:
@@ -34,35 +34,56 @@ def recount_shipped() -> str | None:
 
 @claim(
     "count/address-space",
-    title="a pruned net's indices fit the fields of its code",
+    title="the encoder writes the live part, within its fields",
     source=f"{PAPER}, App. C, step 2",
     origin="reconstructed",
     expected="computed",
     opinions={"networkx": recount_shipped},
 )
 def fits() -> Computed:
-    """A pruned net with W >= 1 non-zeros has at most 2W + 3 units, and at most W layers once the empty leading ones
-    are dropped, so each tuple fits its fields."""
-    shipped = [prune(net) for net in shipped_nets().values()]
+    """Start from a net with dead units, labels near 10^6 and empty layers. The non-zeros, widths, depth and largest
+    index that the encoder writes are those of the net's live part, and they fit the fields. The result counts the
+    nets by their live non-zeros, units and layers."""
+    return Computed(
+        f"one unpruned net for each class of pruned ternary nets with up to {MOST_NONZEROS} non-zeros and"
+        f" {MOST_LAYERS} layers; each method lists the classes, adds dead units and finds the live part in its own way",
+        LIVE_SIZES,
+        {
+            "networkx": lambda: graph_nets.survey(MOST_NONZEROS, MOST_LAYERS),
+            "brute force": lambda: small_nets.survey(MOST_NONZEROS, MOST_LAYERS),
+        },
+    )
 
-    def by_networkx() -> object:
-        nets = [net for size in SIZES for net in pruned_nets(*size)]
-        counts = (
-            (graph.number_of_edges(), graph.number_of_nodes() - 1, len({level for _, (level, _) in graph.edges}))
-            for graph in map(parameter_graph, nets + shipped)
-        )
-        return {"classes": len(nets), "misfits": misfits(counts)}
 
-    def by_brute_force() -> object:
-        nets = [edges for size in SIZES for edges in classes_by_brute_force(*size)]
-        counts = (
-            (len(edges), len(CHANNELS.union(*(e[:2] for e in edges)) - {BIAS}), len({e[1][0] for e in edges}))
-            for edges in nets + list(map(as_edges, shipped))
-        )
-        return {"classes": len(nets), "misfits": misfits(counts)}
+def widest() -> Net:
+    """A pruned net with 5 non-zeros and 7 units."""
+    return prune(next(graph_nets.chains(5)))
 
-    methods = {"networkx": by_networkx, "brute force": by_brute_force}
-    return Computed(f"{SCOPE}, and the {len(shipped)} shipped nets", {"classes": sum(CLASSES), "misfits": []}, methods)
+
+def deepest() -> Net:
+    """A pruned net with 5 non-zeros and 5 layers."""
+    return prune(list(graph_nets.chains(5))[-1])
+
+
+@claim(
+    "count/extremal",
+    title="pruned nets do reach W + 2 units, and W layers",
+    source=f"{PAPER}, App. C, step 2",
+    expected="computed",
+    figures=[widest, deepest],
+)
+def extremal() -> Computed:
+    """Ours: both bounds of count/units are met. A single path from the bias to a channel survives pruning whole, with
+    W + 2 units if it lies in one layer, and with W layers if each step has its own. The result gives the non-zeros,
+    units and layers of the two nets at each W."""
+    return Computed(
+        f"two nets for each W from {EXTREMAL[0]} to {EXTREMAL[-1]}",
+        [[(W, W + 2, 1), (W, W + 2, W)] for W in EXTREMAL],
+        {
+            "networkx": lambda: list(map(graph_nets.extremes, EXTREMAL)),
+            "brute force": lambda: list(map(small_nets.extremes, EXTREMAL)),
+        },
+    )
 
 
 @claim(
@@ -80,10 +101,11 @@ def classes() -> Computed:
         most = min(space.addressable, 2**space.code_bits) if L <= W else space.addressable
         return space.classes if space.classes is not None and space.classes <= most else space
 
-    def by_networkx() -> object:
-        return [counted(*size) for size in SIZES]
-
-    def by_brute_force() -> object:
-        return [len(classes_by_brute_force(*size)) for size in SIZES]
-
-    return Computed(SCOPE, CLASSES, {"networkx": by_networkx, "brute force": by_brute_force})
+    return Computed(
+        "every class of pruned ternary nets with W = 1 to 4 non-zeros and L = 1 or 2 layers",
+        CLASSES,
+        {
+            "networkx": lambda: [counted(*size) for size in SIZES],
+            "brute force": lambda: [len(small_nets.classes(*size)) for size in SIZES],
+        },
+    )

@@ -1,4 +1,4 @@
-"""Two ways to read App. C's step 2, "prune and relabel", that change what a net does. Our pruning avoids both."""
+"""App. C's step 2, "prune and relabel": ours keeps the output, and two other ways to read it do not."""
 
 from __future__ import annotations
 
@@ -22,6 +22,9 @@ from verify import (
 from verify.looped import Loop, loop, looped_net, state
 
 from .. import PAPER
+from . import tuples
+from .hints.pruning import pruning_hints
+from .live import PRUNE_IS_TESTED, Pruning
 
 if TYPE_CHECKING:
     from verify.hints import Prover
@@ -29,6 +32,27 @@ if TYPE_CHECKING:
 SOURCE = f"{PAPER}, App. C, step 2"
 halt, emit, bit = CHANNELS = blocks("halt emit bit")
 t = Length("t", min=1)
+
+net = tuples.any_net(tuples.DEPTHS)
+pruning = Pruning(net)
+pruned = pruning.pruned(Size("pruned_width", min=len(CHANNELS)))
+labels_fit = pruning.labels_below(lambda _: pruned.width)
+
+
+@claim(
+    "code/prune-keeps-output",
+    title="pruning and relabelling keep the output",
+    source=f"{SOURCE}, for Lemma 6",
+    origin="reconstructed",
+    hints=lambda p: pruning_hints(p, pruning, labels_fit, pruned),
+    caveat=f"nets of 1 to {tuples.DEPTHS} layers; {PRUNE_IS_TESTED}",
+)
+def prune_keeps_output() -> Statement:
+    """In a ternary net of 1 to 3 layers and any width, keep the V tuples from a unit that is fed to one that is heard,
+    drop the layers before the first of them, and relabel their units by any injective map that fixes the channels.
+    The three channels are then the same at every iteration, and so are the output and the halting time."""
+    same = pruned.state()(tuples.t, tuples.c) == net.state()(tuples.t, tuples.c)
+    return holds(same, where=[*pruning.assumptions, labels_fit])
 
 
 def halts(run: Loop, time: int) -> Formula:

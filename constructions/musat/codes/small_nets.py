@@ -1,19 +1,22 @@
-"""Small ternary nets by brute force, in plain Python: the second method beside networkx and the library's decoder.
+"""Small ternary nets by brute force, in plain Python: the second method of each count, beside `graph_nets`.
 
 A unit is (level, index), where level l holds the inputs of layer l. A net is a set of (source, target, value).
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import combinations, permutations, product
+from itertools import combinations, pairwise, permutations, product
 from typing import TypeAlias
 
+from verify.codes import PrefixCode
 from verify.looped import Affine, Net
 
 Unit: TypeAlias = tuple[int, int]
 Slot: TypeAlias = tuple[Unit, Unit]
 Edges: TypeAlias = tuple[tuple[Unit, Unit, int | Fraction], ...]
 BIAS, CHANNELS = (-1, 0), frozenset({(0, 0), (0, 1), (0, 2)})
+FAR = 999_983  # where the labels of an unpruned net lie
 
 
 def units(sizes: Sequence[int]) -> list[Unit]:
@@ -80,15 +83,6 @@ def as_net(edges: Edges, sizes: Sequence[int], clip: int | Fraction | None = Non
     return Net(tuple(layers), clip)
 
 
-def as_edges(net: Net) -> Edges:
-    found: list[tuple[Unit, Unit, int | Fraction]] = []
-    for level, layer in enumerate(net.layers):
-        after = (level + 1) % len(net.layers)
-        found += [(BIAS, (after, target), value) for target, value in layer.bias]
-        found += [((level, source), (after, target), value) for target, source, value in layer.weights]
-    return tuple(found)
-
-
 def read_code(bits: str) -> tuple[Edges, int, str]:
     """The ternary net whose code starts these bits, its number of layers, and the bits that are left."""
     at = 0
@@ -104,7 +98,62 @@ def read_code(bits: str) -> tuple[Edges, int, str]:
     for _ in range(nonzeros):
         layer, source, target, negative = map(take, (layer_width, unit_width, unit_width, 1))
         edges.append(((layer, source - 1) if source else BIAS, ((layer + 1) % layers, target), 1 - 2 * negative))
-    return tuple(edges), layers, bits[at:]
+    return tuple(edges), layers, bits[at:] if at <= len(bits) else "too few bits"
+
+
+def classes(nonzeros: int, layers: int) -> set[Edges]:
+    return set(map(canonical, signed(shape for _, shape in pruned_shapes(nonzeros, layers))))
+
+
+def buried(edges: Edges, layers: int) -> Edges:
+    """The net with labels near 10^6, and with units that are not fed or not heard in its later layers."""
+    far = {unit: (unit[0], FAR + 11 - unit[1]) for edge in edges for unit in edge[:2] if unit not in (BIAS, *CHANNELS)}
+    moved = [(far.get(source, source), far.get(target, target), value) for source, target, value in edges]
+    for layer in range(layers > 1, layers):
+        after = (layer + 1) % layers
+        heard = [target for _, target, _ in moved if target[0] == after and target[1] > FAR] or [(after, 1)]
+        moved += [((layer, FAR), heard[0], -1), (BIAS, (after, FAR - 1), 1), ((layer, FAR - 1), (after, FAR - 2), 1)]
+    return tuple(moved)
+
+
+def outline(edges: Edges) -> tuple[int, list[int], list[Unit]]:
+    """The non-zeros, the number of units in each level that has any, and the channel that each non-zero writes."""
+    used = CHANNELS.union(*(edge[:2] for edge in edges)) - {BIAS}
+    widths = [count for _, count in sorted(Counter(level for level, _ in used).items())]
+    return len(edges), widths, sorted(target for _, target, _ in edges if target in CHANNELS)
+
+
+def written_sizes(edges: Edges, layers: int, code: PrefixCode) -> tuple[int, int, int] | str:
+    """The non-zeros, units and layers that the encoder writes, or else how they differ from those of the live part."""
+    arrows = [edge[:2] for edge in edges]
+    fed, heard = closure([BIAS], arrows), closure(CHANNELS, [(target, source) for source, target in arrows])
+    nonzeros, widths, _ = live = outline(tuple(edge for edge in edges if edge[0] in fed and edge[1] in heard))
+    try:
+        written, depth, rest = read_code(code.encode(as_net(edges, [FAR + 12] * layers)))
+    except OverflowError as fault:
+        return f"{fault}, for {edges}"
+    if rest or (outline(written), depth) != (live, len(widths)):
+        return f"the code of {edges} has {depth} layers and {written}, and then {rest!r}"
+    if any(index >= widths[level] for edge in written for level, index in edge[:2] if level != BIAS[0]):
+        return f"the code of {edges} leaves gaps in the labels of {written}"
+    return nonzeros, sum(widths), depth
+
+
+def survey(most_nonzeros: int, most_layers: int) -> object:
+    """How many nets have each size once pruned, or else the first that the encoder gets wrong."""
+    shapes, code = product(range(most_nonzeros + 1), range(1, most_layers + 1)), PrefixCode()
+    found = [written_sizes(buried(edges, L), L, code) for W, L in shapes for edges in sorted(classes(W, L))]
+    return next((fault for fault in found if isinstance(fault, str)), dict(Counter(found)))
+
+
+def extremes(nonzeros: int) -> object:
+    """The sizes of a net that passes its bias along a row of units, and of one that passes it through the layers."""
+    row = [BIAS, *((0, 3 + at) for at in range(nonzeros - 1)), (0, 2)]
+    column = [BIAS, *((1 + at, 0) for at in range(nonzeros - 1)), (0, 2)]
+    return [
+        written_sizes(tuple((source, target, 1) for source, target in pairwise(path)), layers, PrefixCode())
+        for path, layers in ((row, 1), (column, nonzeros))
+    ]
 
 
 def channels(net: Net, iterations: int) -> list[list[int | Fraction]]:

@@ -8,12 +8,11 @@ import mpmath
 import pytest
 
 from constructions.musat import lehmer, norms, priors
-from constructions.musat.codes import address_space, lengths, prefix_code, pruning, small_nets
+from constructions.musat.codes import lengths, pruning
 from tests.common import check, point, stored
 from verify import exists, exp, given, holds, recursive, when
 from verify.codes import (
     LehmerCode,
-    PrefixCode,
     body_bits,
     code_bits,
     factorial,
@@ -22,13 +21,12 @@ from verify.codes import (
     power,
     value_bits,
 )
-from verify.graphs import classes
 from verify.kernel import codec
 from verify.kernel.arithmetic.reals import rational
 from verify.kernel.certificates import Witness, world_at
 from verify.kernel.errors import Rejected
 from verify.kernel.limits import Work
-from verify.looped import Affine, Net, concrete, run
+from verify.looped import concrete, run
 
 W, m, N = lengths.W, lengths.m, lehmer.N
 
@@ -106,39 +104,6 @@ def fault(claim):
     outcome = claim.build().settle(quick=True)
     assert outcome.verdict == "error"
     return outcome.detail
-
-
-def test_a_count_that_forgets_symmetries_is_an_error(monkeypatch):
-    monkeypatch.setattr(classes, "signings", lambda graph: product((1, -1), repeat=graph.number_of_edges()))
-    assert "networkx gives [6, 60, " in fault(address_space.classes)
-
-
-def test_counts_past_the_bounds_are_misfits():
-    assert address_space.misfits([(2, 7, 2), (2, 8, 2), (2, 4, 3)]) == [(2, 4, 3), (2, 8, 2)]
-
-
-def test_pruning_that_forgets_the_weights_is_an_error(monkeypatch):
-    monkeypatch.setattr(prefix_code, "MOST_NONZEROS", {(3,): 2})
-    monkeypatch.setattr(prefix_code, "prune", lambda net: Net((Affine(3, 3, (), net.layers[0].bias),)))
-    methods = prefix_code.prune_keeps_output.build().methods.values()
-    assert all(method()["changed"] for method in methods)
-
-
-@pytest.fixture
-def few_codes(monkeypatch):
-    monkeypatch.setattr(prefix_code, "pruned_shapes", lambda W, L: small_nets.pruned_shapes(W, L) if W < 3 else ())
-
-
-def test_an_encoder_that_forgets_signs_is_an_error(monkeypatch, few_codes):
-    monkeypatch.setattr(PrefixCode, "_rank", lambda self, value: 0)
-    assert all(method()["lost"] for method in prefix_code.round_trip.build().methods.values())
-    assert "the code changes" in fault(prefix_code.larger_nets)
-
-
-def test_a_code_without_its_leading_zeros_is_not_prefix_free(monkeypatch, few_codes):
-    encode = PrefixCode.encode
-    monkeypatch.setattr(PrefixCode, "encode", lambda self, net: encode(self, net).lstrip("0"))
-    assert all(method()["prefixes"] for method in prefix_code.prefix_free.build().methods.values())
 
 
 def test_a_lehmer_code_that_wastes_a_bit_is_an_error(monkeypatch):

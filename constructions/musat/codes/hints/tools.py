@@ -1,0 +1,89 @@
+"""What the hints of this package share."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
+
+from verify import Formula, Term, Value, known
+
+from ..tuples import Definer, Function
+
+if TYPE_CHECKING:
+    from verify.hints import Forall, Prover, Var
+
+# A net of two layers that halts at iteration 2. Its three live tuples come first, and pruning drops the fourth.
+EXAMPLE = {
+    "W": 4,
+    "V": 3,
+    "L": 2,
+    "width": 5,
+    "pruned_width": 4,
+    "R": 1,
+    "rest": [1],
+    "t": 2,
+    "c": 0,
+    "layer": [0, 1, 1, 1],
+    "source": [5, 0, 3, 1],
+    "target": [2, 4, 0, 1],
+    "sign": [0, 0, 0, 1],
+    "fed": [[1, 0, 0, 0, 1], [0, 0, 1, 0, 0]],
+    "heard": [[1, 1, 1, 0, 1], [1, 0, 1, 0, 0]],
+    "label": [[0, 1, 2, 0, 3], [0, 0, 0, 0, 0]],
+}
+
+
+def variables(names: str) -> list[Var]:
+    from verify.hints import Var
+
+    return [Var(name) for name in names.split()]
+
+
+def definer(p: Prover) -> Definer:
+    """Like `recursive`, for a function that only the proof needs. It is total, so a domain is ignored."""
+
+    def define(
+        name: str, body: Callable[..., Value], sort: Literal["int", "real"] = "int", domain: object = None
+    ) -> Function:
+        params = variables(" ".join(inspect.signature(body).parameters))[1:]
+        return p.define(name, params, body(p.symbol(name, *params, sort=sort), *params), sort)
+
+    return define
+
+
+def by_induction(p: Prover, name: str, claim: Formula, on: Var, **hints: Any) -> None:
+    """The proof may assume the claim with `on` one less."""
+    p.prove(name, claim, measure=on, induct=[{on.name: on - 1}], **hints)
+
+
+def at_least_zero(p: Prover, x: Value, y: Value) -> tuple[str, dict[str, Value]]:
+    """The fact that x y >= 0 if both are."""
+    return p.standard("times non-negative"), {"x": x, "y": y}
+
+
+@dataclass(frozen=True)
+class Assumed:
+    """Gives the instances of the assumptions in a statement's `where`."""
+
+    where: Sequence[Forall]
+
+    def __call__(self, assumption: Forall, *values: Value) -> tuple[str, dict[Var, Value]]:
+        return f"assumption {self.where.index(assumption) + 1}", dict(zip(assumption.variables, values, strict=True))
+
+
+def unfold_everywhere(p: Prover, calls: Iterable[Term]) -> None:
+    """Bring in each definition wherever its function is met, even if other facts are filed under it."""
+    for call in calls:
+        p.file(called(call).symbol, call)
+
+
+def set_example(p: Prover, values: Mapping[str, Any] = EXAMPLE) -> None:
+    """A point that meets the assumptions, which shows that they leave something to prove."""
+    p.example = [replace(known(u.name, values[u.name]), role=u.role, sort=u.sort) for u in p.statement.unknowns]
+
+
+def called(call: Term) -> Any:
+    """The function that a term calls."""
+    return call.function  # type: ignore[attr-defined]
