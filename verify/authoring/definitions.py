@@ -54,7 +54,8 @@ def definition(
             known.append(inside)
             mentioned |= {var.key: var for var in Traced((), inside).outer}
     outer = tuple(mentioned.values())
-    params = *indices("outer", len(outer)), *params
+    free = [var for var in indices("outer", len(outer) + len(params)) if var.name not in {x.name for x in params}]
+    params = *free[: len(outer)], *params
     body = body_of(partial(Symbol(path, integers(len(params)), sort), *outer))
     body, domain = (
         Traced((*outer, *body.indices), body.body),
