@@ -132,3 +132,31 @@ program(
     disagreement(rejecting, {"a": 3, "b": 4}, [1], lambda word: False, max_length=40)
     """,
 )
+program(
+    "MOST_VALUES",
+    "from verify.looped import misfits; misfits([], bound=10**9)",
+    says=f"at most {LIMITS['MOST_VALUES']:,}",
+)
+trial("LONGEST_BUDGET", "prove --budget 1e9", says=f"at most {LIMITS['LONGEST_BUDGET']:,}")
+
+
+def with_figure(name, figure):
+    source = f"""
+from verify import Size, claim, holds
+from verify.figures import SpaceTime
+from verify.looped import Affine, Net
+
+@claim("trial", figures=[lambda: {figure}])
+def drawn():
+    "It has a picture."
+    return holds(Size("n") > 0)
+"""
+
+    def write():
+        IN.with_suffix(".py").write_text(source)
+
+    trial(name, "all IN.py --jobs 1 --html out.html", write, says=f"at most {LIMITS[name]:,}")
+
+
+with_figure("MOST_SQUARES", "SpaceTime([['a'] * 1000] * 1000)")
+with_figure("MOST_EDGES", "Net((Affine(9999, 9999, tuple((n, n, 1) for n in range(9999))),))")

@@ -157,6 +157,12 @@ def _(r):
     return r.file(statement=r("Holds", r.positive(r("Add", calls))), witness=True)
 
 
+@certificate("LARGEST_EXPONENT")
+def _(r):
+    huge = r("Call", r("Symbol", ["builtin", "exp"], ["real"], "real"), [r.number(10**30)])
+    return r.file(r.computation(r("AtMost", r.number(2), huge)))
+
+
 @certificate("CONJUNCTS")
 def _(r):
     inverse = r("Symbol", ["builtin", "inv"], ["real"], "real")

@@ -3,21 +3,39 @@
 A trial's name begins with the limit that it passes. One that begins with "inside" passes none, and is only costly.
 """
 
+import ast
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from textwrap import dedent, indent
 from typing import NamedTuple
 
-from verify.kernel import limits as kernel_limits
-from verify.support import limits as other_limits
+from .common import ROOT
 
-LIMITS = {
-    name: x
-    for module in (kernel_limits, other_limits)
-    for name, x in vars(module).items()
-    if name.isupper() and type(x) is int
-}
+NOT_LIMITS = {"LARGEST_FACTORED", "TOO_LARGE"}  # one refuses nothing, and the other is DIGITS again
+
+
+def limits_in(path):
+    """Each constant integer of a `limits.py`, and each above 100 that is the kernel's or that a refusal quotes."""
+    tree = ast.parse(path.read_text(encoding="utf-8"))
+    names = names_in(top.targets[0] for top in tree.body if isinstance(top, ast.Assign))
+    if "kernel" not in path.relative_to(ROOT).parts and path.name != "limits.py":
+        names &= names_in(node for node in ast.walk(tree) if isinstance(node, ast.Raise))
+    for name in filter(str.isupper, names - NOT_LIMITS):
+        module = import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
+        if type(value := getattr(module, name)) is int and (value > 100 or path.name == "limits.py"):
+            yield name, value
+
+
+def names_in(trees):
+    return {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+
+SOURCES = [
+    path for path in ROOT.glob("verify/**/*.py") if "search" not in path.relative_to(ROOT).parts
+]  # it has a budget
+LIMITS = dict(limit for path in SOURCES for limit in limits_in(path))
 TRIALS = {}
 IN = Path("IN")
 
