@@ -15,6 +15,7 @@ from functools import cached_property
 from typing import Literal, NoReturn, TypeAlias, TypeVar, cast
 
 from ..errors import Malformed
+from ..limits import charge
 from .nodes import Node, check_name, frozen
 
 Rational: TypeAlias = int | Fraction
@@ -361,6 +362,7 @@ def subterms(*roots: Expr) -> list[Expr]:
             if operand not in found:
                 found[operand] = None
                 order.append(operand)
+    charge(40 * len(order))
     return order
 
 
@@ -401,4 +403,6 @@ def substitute(root: X, names: Iterable[Var], values: Iterable[Value]) -> X:
             return Call(expr.function, cast("tuple[Term, ...]", new))
         return type(expr)(*((new,) if isinstance(expr, Add | Multiply | And) else new))
 
-    return cast("X", visit(root))
+    result = visit(root)
+    charge(150 * len(done))
+    return cast("X", result)
