@@ -8,10 +8,11 @@ from dataclasses import replace
 import pytest
 
 from tests.common import ROOT, claims_in, command, stored
-from verify.kernel import certificates
+from verify.kernel import certificates, sharing
 from verify.kernel.__main__ import main
-from verify.kernel.certificates import Abridged, Certificate, Shared
+from verify.kernel.certificates import Certificate
 from verify.kernel.errors import Malformed, Rejected
+from verify.kernel.sharing import Abridged, Shared
 from verify.runner.sharing import abridged
 from verify.runner.store import Store
 
@@ -95,7 +96,7 @@ def test_a_shared_lemma_is_checked_and_not_trusted(folder):
     general, (store, path) = stored("append/any-machine"), (Store(folder), folder / "append/copy.json.gz")
     lemmas = [replace(x, steps=()) if x.name == "the head" else x for x in general.evidence.lemmas]
     store.save(general.claim, certificates.dumps(replace(general, evidence=replace(general.evidence, lemmas=lemmas))))
-    ours, digest = as_stored(path), certificates.digest(certificates.read(store.find(general.claim)))
+    ours, digest = as_stored(path), sharing.digest(certificates.read(store.find(general.claim)))
     store.save("append/copy", certificates.dumps(replace(ours, lemmas=(replace(ours.lemmas[0], digest=digest),))))
     with pytest.raises(Rejected, match="lemma 'the head'"):
         certificates.check(certificates.load(path))

@@ -3,6 +3,7 @@
 Start at `certificates.check`. Each line below uses only those under it, and docs/trust.md lists every file.
 
 exhaustive, looped, machines   concrete weights, looped nets and machines, each loaded only by what is about them
+sharing                        proofs that leave lemmas to other files, loaded only by those
 certificates                   a statement with its evidence, and the verdict
 codec, statements              the door through which bytes become values; what can be claimed, and its goals
 networks, proof                the vector graph and its back ends; the axioms and the rules

@@ -3,17 +3,14 @@
 import gzip
 import hashlib
 import json
-import os
 import re
 import zlib
-from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import DecimalException
-from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from . import codec, limits
 from .errors import Malformed, Rejected, Undecided
@@ -43,34 +40,23 @@ class Witness(Node):
     values: tuple[Given, ...]
 
 
+class Stored(Node):
+    """What a file holds: a certificate, or a `sharing.Abridged` one."""
+
+    format: ClassVar[str] = FORMAT
+
+    def whole(self, path: Path) -> "Certificate":
+        raise NotImplementedError
+
+
 @frozen
-class Certificate(Node):
+class Certificate(Stored):
     claim: str  # a label only: what is proved is the statement
     statement: Statement
     evidence: Proof | Witness
 
     def __post_init__(self) -> None:
         check_claim_id(self.claim)
-
-
-@frozen
-class Shared(Node):
-    """In place of some lemmas: their names in another claim's certificate, and the `digest` of that file."""
-
-    claim: str
-    digest: str
-    lemmas: tuple[str, ...]
-
-    def __post_init__(self) -> None:
-        check_claim_id(self.claim)
-
-
-@frozen
-class Abridged(Node):
-    """A proof as it is stored, with lemmas left to other files. `load` puts them back, to be checked like any other."""
-
-    certificate: Certificate  # its proof has no lemmas
-    lemmas: tuple[Lemma | Computation | Shared, ...]
 
 
 @dataclass(frozen=True)
@@ -152,23 +138,23 @@ def fingerprint(statement: Statement) -> str:
     return hashlib.sha256(json.dumps(codec.encode(statement)).encode()).hexdigest()
 
 
-def dumps(certificate: Certificate | Abridged) -> bytes:
+def dumps(certificate: Stored) -> bytes:
     rows = ",\n".join(json.dumps(row, separators=(",", ":")) for row in codec.encode(certificate))
-    return f'{{"format":"{ABRIDGED if isinstance(certificate, Abridged) else FORMAT}","nodes":[\n{rows}\n]}}\n'.encode()
+    return f'{{"format":"{certificate.format}","nodes":[\n{rows}\n]}}\n'.encode()
 
 
 def load(path: Path) -> Certificate:
     try:
         with limits.metered():
             stored = parse(read(path))
-            return stored if isinstance(stored, Certificate) else unabridged(stored, path)
+            return stored if isinstance(stored, Certificate) else stored.whole(path)
     except Malformed as error:
         raise Malformed(f"{path}: {error}") from error
 
 
 def loads(data: bytes) -> Certificate:
     with limits.metered():
-        if isinstance(stored := parse(data), Abridged):
+        if not isinstance(stored := parse(data), Certificate):
             raise Malformed("it shares lemmas with other certificates, so it must be read from its folder")
     return stored
 
@@ -181,52 +167,19 @@ def read(path: Path) -> bytes:
         raise Malformed(f"cannot be read: {getattr(error, 'strerror', None) or error}") from error
 
 
-def parse(data: bytes) -> Certificate | Abridged:
+def parse(data: bytes) -> Stored:
     document = parse_json(data)
     if not isinstance(document, dict) or document.keys() != {"format", "nodes"}:
         raise Malformed('expected a JSON object with just the keys "format" and "nodes"')
     if (found := document["format"]) not in (FORMAT, ABRIDGED):
         raise Malformed(f"its format is {str(found)[:40]!r}, and this version reads {FORMAT!r} and {ABRIDGED!r}")
     try:
-        rows = document["nodes"]
-        return codec.decode(rows, Certificate) if found == FORMAT else codec.decode(rows, Abridged)
+        stored = codec.decode(document["nodes"], Certificate if found == FORMAT else Stored)
     except RecursionError as error:
         raise Malformed("its values are nested deeper than Python allows") from error
-
-
-def unabridged(stored: Abridged, path: Path) -> Certificate:
-    """A folder of proofs holds each certificate under its claim's id. No verdict rests on where a lemma came from."""
-    certificate, lemmas = stored.certificate, list[Lemma | Computation]()
-    if not isinstance(proof := certificate.evidence, Proof):
-        raise Malformed("only a proof can share lemmas")
-    folder, source = os.path.join(path.parent, *[".."] * certificate.claim.count("/")), cache(lemmas_in)
-    for part in stored.lemmas:
-        if not isinstance(part, Shared):
-            lemmas.append(part)
-            continue
-        plain = Path(os.path.normpath(f"{folder}/{part.claim}.json"))
-        other = plain if plain.is_file() else Path(f"{plain}.gz")
-        try:
-            lemmas += map(source(other, part.digest).__getitem__, part.lemmas)
-        except (Malformed, KeyError) as error:
-            why = f"has no lemma {error}" if isinstance(error, KeyError) else error
-            raise Malformed(f"it shares lemmas with {other}, which {why}") from error
-    return replace(certificate, evidence=replace(proof, lemmas=(*proof.lemmas, *lemmas)))
-
-
-def lemmas_in(path: Path, wanted: str) -> dict[str, Lemma | Computation]:
-    """The lemmas that a file itself holds, provided that it has this digest."""
-    if digest(data := read(path)) != wanted:
-        raise Malformed("has changed since")
-    match parse(data):
-        case Abridged(lemmas=lemmas) | Certificate(evidence=Proof(lemmas=lemmas)):
-            return {lemma.name: lemma for lemma in lemmas if not isinstance(lemma, Shared)}
-    return {}
-
-
-def digest(data: bytes) -> str:
-    """Of a file's text, whatever its line ends and with or without a byte-order mark."""
-    return hashlib.sha256(data.removeprefix(BOM_UTF8).translate(None, b"\r\n")).hexdigest()
+    if stored.format != found:
+        raise Malformed(f"its format is {found!r}, but it holds a {stored.format!r}")
+    return stored
 
 
 def parse_json(data: bytes, **options: Any) -> Any:

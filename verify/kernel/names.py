@@ -40,7 +40,7 @@ X, Y, POSITION, LENGTH, ROW, COLUMN, MIDDLE, SEEN, WINDOW, TIME = "x", "y", "p",
 
 # A function's path begins with its name space: one of these, or the role of an unknown.
 BUILTIN, STATEMENT, MODEL, ACTIVATION, PROOF = "builtin", "statement", "model", "activation", "proof"
-INV, SQRT, EXP, RELU = "inv", "sqrt", "exp", "relu"
+BUILTIN_NAMES, RELU = ("inv", "sqrt", "exp"), "relu"
 
 # Sites. A block of a network's vector has the path (MODEL, network, site, block).
 EMBEDDING, LOGITS, INPUT, OUTPUT, STATE = "embedding", "logits", "input", "output", "state"

@@ -6,9 +6,10 @@ from dataclasses import replace
 from itertools import groupby
 
 from ..kernel import certificates, codec
-from ..kernel.certificates import Abridged, Certificate, Proof, Shared
+from ..kernel.certificates import Certificate, Proof
 from ..kernel.errors import Malformed
 from ..kernel.proof.theory import Computation, Lemma
+from ..kernel.sharing import Abridged, Shared, digest, lemmas_in
 from .store import Store
 
 Source = tuple[str, str]  # a claim's id, and the digest of its certificate
@@ -39,5 +40,5 @@ def stored_lemmas(store: Store, claims: Sequence[str]) -> Iterator[tuple[Source,
     for claim in claims:
         with suppress(Malformed):  # its own claim reports a damaged file
             if path := store.find(claim):
-                digest = certificates.digest(certificates.read(path))
-                yield from (((claim, digest), lemma) for lemma in certificates.lemmas_in(path, digest).values())
+                pin = digest(certificates.read(path))
+                yield from (((claim, pin), lemma) for lemma in lemmas_in(path, pin).values())

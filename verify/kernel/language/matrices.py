@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import ClassVar, TypeAlias, TypeVar
 
-from .. import limits
+from .. import limits, names
 from ..errors import Malformed
 from .functions import Given, Observed, Unknown, indices
 from .nodes import Named, Node, check_name, frozen, walk
@@ -17,7 +17,7 @@ from .terms import Term, Value, Var, add, check_closed, inverse, multiply
 
 Entry: TypeAlias = Value | Callable[..., Value]
 B = TypeVar("B")
-POSITION, LENGTH = Var("p"), Var("n")  # in position terms only
+POSITION, LENGTH = Var(names.POSITION), Var(names.LENGTH)  # in position terms only
 
 
 @frozen
@@ -52,11 +52,11 @@ class Block(Named):
 
 
 def row_indices(block: Block | None) -> tuple[Var, ...]:
-    return indices("i", len(block.shape) if block else 0)
+    return indices(names.ROW, len(block.shape) if block else 0)
 
 
 def column_indices(block: Block) -> tuple[Var, ...]:
-    return indices("j", len(block.shape))
+    return indices(names.COLUMN, len(block.shape))
 
 
 @frozen
@@ -162,10 +162,10 @@ def width(blocks: Iterable[Block]) -> Term:
 
 def check_reads(matrix: Matrix, available: Iterable[Block], what: str) -> None:
     """A block that nothing writes is a slip of the pen, not a row of zeros."""
-    names = [block.name for block in available]
+    given = [block.name for block in available]
     for block in matrix.sources:
-        if block is not None and block.name not in names:
-            raise Malformed(f"{what} reads the block {block.name}, but is given only: {', '.join(names) or 'nothing'}")
+        if block is not None and block.name not in given:
+            raise Malformed(f"{what} reads the block {block.name}, but is given only: {', '.join(given) or 'nothing'}")
 
 
 def check_fixed(matrix: Matrix, what: str, positional: bool = False) -> None:

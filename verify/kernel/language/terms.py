@@ -16,6 +16,7 @@ from typing import Literal, NoReturn, TypeAlias, TypeVar, cast
 
 from ..errors import Malformed
 from ..limits import charge
+from ..names import BUILTIN, BUILTIN_NAMES
 from .nodes import Node, check_name, frozen
 
 Rational: TypeAlias = int | Fraction
@@ -263,7 +264,7 @@ class Not(Formula):
 
 TRUE: Formula = And(())
 ZERO, ONE = Number(0), Number(1)
-INV, SQRT, EXP = BUILTINS = tuple(Symbol(("builtin", name), ("real",), "real") for name in ("inv", "sqrt", "exp"))
+INV, SQRT, EXP = BUILTINS = tuple(Symbol((BUILTIN, name), ("real",), "real") for name in BUILTIN_NAMES)
 
 
 def integers(count: int) -> tuple[Sort, ...]:

@@ -5,6 +5,7 @@ logic, exact numbers, intervals or tensors.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Generic, TypeAlias, TypeVar
 
 from ..errors import Malformed
@@ -23,6 +24,11 @@ class Operation:
     """`site` names the result. A bare operation is a source, whose vectors are given to `Backend.run`."""
 
     site: str
+
+    @cached_property
+    def method(self) -> str:
+        """The name under which a back end has this operation. A subclass has its own, so it is never mistaken."""
+        return type(self).__name__.lower()
 
 
 @frozen
@@ -48,7 +54,7 @@ class Add(Operation):
 
 @frozen
 class Map(Operation):
-    """A term in VALUE, at each coordinate of x."""
+    """A term in VALUE, which must have a meaning everywhere, at each coordinate of the blocks that x writes."""
 
     x: Operation
     function: Term
@@ -86,7 +92,7 @@ class Backend(Generic[V]):
         return {op.site: result for op, result in results.items()}
 
     def apply(self, op: Operation, results: Results[V]) -> V:
-        if (method := getattr(self, type(op).__name__.lower(), None)) is None:
+        if (method := getattr(self, op.method, None)) is None:
             raise Malformed(f"{op.site} needs the operation {type(op).__name__}, which this back end lacks")
         result: V = method(op, results)
         return result
