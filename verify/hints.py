@@ -5,7 +5,8 @@ Importing this module loads z3, so import it inside the hint, or under `typing.T
 
 from .kernel.language.functions import Forall
 from .kernel.language.terms import Var
+from .kernel.names import Axiom, Goal
 from .search.prover.prover import Prover
 from .search.solver.problem import NoProof
 
-__all__ = ["Forall", "NoProof", "Prover", "Var"]
+__all__ = ["Axiom", "Forall", "Goal", "NoProof", "Prover", "Var"]

@@ -36,6 +36,7 @@ from ...kernel.proof.polynomials import Polynomial
 from ...kernel.proof.rules import FactName, Use
 from ...kernel.proof.theory import Computation, Lemma, Theory
 from ...kernel.statements.statement import Statement
+from ..handles import symbol_of
 from .earlier import Earlier
 
 LARGEST_LISTED = 1024  # cells of a given table that are put in one lemma
@@ -89,8 +90,15 @@ class Record:
     def goals(self) -> Mapping[str, Formula]:
         return self.theory.goals
 
-    def function(self, name: str) -> Function:
-        """A function of the statement or of the proof, by the name under which it is printed."""
+    def function(self, name: str | Function) -> Function:
+        """A function of the statement or of the proof, by a handle or by the name under which it is printed.
+
+        For an activation, it is the function of the network that the activation reads.
+        """
+        if isinstance(name, Function):
+            if (found := self.theory.functions.get(symbol_of(name))) is None:
+                raise Malformed(f"a hint asks for {name.symbol}, which the statement does not have")
+            return found
         for symbol, function in self.theory.functions.items():
             if str(symbol) == name:
                 return function

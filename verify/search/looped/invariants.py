@@ -110,7 +110,7 @@ class Known:
 
 def unit(prover: Prover, run: Loop, site: str, block: Block, time: Term = TIME) -> Call:
     """One block of the state, or of a layer's output, at the block's column indices."""
-    return Call(prover.function(f"{run.name} {site} {block.name}").symbol, (time, *column_indices(block)))
+    return Call(prover.function(run.function(site, block)).symbol, (time, *column_indices(block)))
 
 
 def equation(prover: Prover, run: Loop, site: str, block: Block, form: Term, time: Term = TIME) -> Formula:
