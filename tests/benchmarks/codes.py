@@ -3,15 +3,15 @@
 Linear growth is a ratio of 10. The code itself grows a little faster, as W log W.
 """
 
-import gc
 import sys
-import time
 import tracemalloc
 from collections.abc import Callable
 from random import Random
 
 from verify.codes import PrefixCode, prune
 from verify.looped import Affine, Net
+
+from .measure import seconds
 
 SIZES = 10**4, 10**5
 NEAR_LINEAR = 20  # the largest ratio that passes; a quadratic method would give 100
@@ -44,17 +44,12 @@ def deep(nonzeros: int) -> Net:
 
 def measure(task: Callable[[], object], repeats: int) -> tuple[float, int]:
     """The least CPU time of a few runs, and the peak of the memory that one run allocates."""
-    seconds = []
-    for _ in range(repeats):
-        gc.collect()
-        start = time.process_time()
-        task()
-        seconds.append(time.process_time() - start)
+    least = seconds(task, repeats)
     tracemalloc.start()
     task()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return min(seconds), peak
+    return least, peak
 
 
 def costs(net: Net) -> dict[str, tuple[float, int]]:

@@ -1,12 +1,8 @@
 """Exact evaluation of Appendix B on all K^2 inputs, against dense sympy at K = 16 and dense numpy float64 at K = 64.
 
-Run it as `python tests/benchmarks/lookup.py`. Times are CPU seconds on one thread. On both sides the matrices are built
+Run it as `python -m tests.benchmarks.lookup`. Times are CPU seconds on one thread. On both sides the matrices are built
 first, and the baselines are scaled up from a sample of the inputs.
 """
-
-import os
-
-os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 import random
 import resource

@@ -1,6 +1,6 @@
 """The exact simulator against scipy.sparse in int64, on a permutation net of 4,000 units with few changes a step.
 
-python tests/benchmarks/looped.py
+python -m tests.benchmarks.looped
 """
 
 import random

@@ -1,6 +1,7 @@
 """How proving grows with the Lag table, how a run's memory grows with its steps, and the longest published runs.
 
-Usage: python tests/benchmarks/machines.py [HALTING.tsv], a table of machines with their steps and non-blank counts.
+Usage: python -m tests.benchmarks.machines [HALTING.tsv]
+The table is optional: it lists machines with their steps and non-blank counts.
 """
 
 import csv
@@ -9,25 +10,16 @@ import random
 import sys
 import time
 import tracemalloc
-from collections.abc import Callable
 from functools import partial
 
 from verify.cli._claims import catalogue
 from verify.runner.machines import prove_for
 from verify.systems import Lag, Machine, Rule, parse_machine, run_lag, run_machine
 
+from .measure import seconds
+
 BB5 = "1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA"
 CYCLER = "0 _ _ l 1\n0 * * r 0\n1 _ _ r 0\n1 * * l 1"  # sweeps its input for ever
-
-
-def seconds(task: Callable[[], object], repeats: int = 3) -> float:
-    times = []
-    for _ in range(repeats):
-        gc.collect()
-        start = time.process_time()
-        task()
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 def random_machine(states: int, symbols: str) -> Machine:

@@ -1,112 +1,112 @@
-"""`verify model` on a corpus of compiled models: every verdict, and CPU time against two baselines.
+"""`verify model` against running every input through numpy, on three models that this builds.
 
-    python tests/benchmarks/models.py CORPUS [BASELINE]
+    python -m tests.benchmarks.models [CORPUS]
 
-CORPUS is a folder of model folders, with their reference verdicts in verdicts.json. BASELINE is a script that takes a
-model folder and prints its verdict as JSON. Times are those of whole processes, start-up included.
+CORPUS is optional: a folder of model folders, with their reference verdicts in verdicts.json.
 """
 
-import os
-
-os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle threads would count as CPU time
-
 import json
-import subprocess
 import sys
-import time
+import tempfile
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
-import safetensors.numpy
 
-LARGE = ("hist_v26_n32", "reverse_v26_n16", "shuffle_dyck2_n12", "sort_v8_n10")
+from tests.small_models import files, histogram, previous, sorter
+from verify.models import write_model
+
+from .measure import command, seconds
+
+BATCH, BATCHES = 512, 4
 MAY_BE_UNCOUNTED = ("softmax_leak_v100", "frac_prevs_maxlen64", "agg_categorical_mean", "sort_minkey2")
-ENUMERATED, BATCH, BATCHES = "hist_big", 512, 40
+# Each model, and the numbers of its right outputs for a batch of rows of its embedding. None is any output.
+MODELS = {
+    "histogram": (lambda: histogram("abcdefgh", 9), lambda x: (x[:, :, None] == x[:, None, :]).sum(-1)),
+    "previous token": (lambda: previous("abcdefgh", 9), lambda x: x[:, :-1]),
+    "sorting": (lambda: sorter(6, 8), lambda x: np.sort(x)),
+}
 
 
-class Measured(NamedTuple):
-    result: Any
-    cpu: float
-    megabytes: float
+def checked(folder, *options):
+    run = command("model", folder, "--json", "--budget=3600", *options, exits=(0, 1, 3))
+    return json.loads(run.output)["claims"][0], run
 
 
-def measure(*arguments: object) -> Measured:
-    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read() if process.stdout else ""
-        _, _, usage = os.wait4(process.pid, 0)
-    return Measured(json.loads(output), usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+def logits(meta, w, ids):
+    """The forward pass of a model with one head in each layer and no mask, in float32."""
+
+    def linear(x, key):
+        return (x.reshape(-1, x.shape[-1]) @ w[f"{key}/w"] + w[f"{key}/b"]).reshape(*x.shape[:-1], -1)
+
+    x = w["token_embed/embeddings"][ids] + w["pos_embed/embeddings"][: ids.shape[1]]
+    for layer in (f"transformer/layer_{n}" for n in range(meta["config"]["num_layers"])):
+        q, k, v = (linear(x, f"{layer}/attn/{name}") for name in ("query", "key", "value"))
+        scores = q @ k.transpose(0, 2, 1) / meta["config"]["key_size"] ** 0.5
+        weights = np.exp(scores - scores.max(-1, keepdims=True))
+        x = x + linear(weights / weights.sum(-1, keepdims=True) @ v, f"{layer}/attn/linear")
+        x = x + linear(np.maximum(linear(x, f"{layer}/mlp/linear_1"), 0), f"{layer}/mlp/linear_2")
+    return linear(x, "unembed") if "unembed/w" in w else x[..., meta["output"]["residual_indices"]]
 
 
-def ours(folder: Path, *options: str) -> Measured:
-    run = measure("-m", "verify", "model", folder, "--json", "--budget", "3600", *options)
-    return run._replace(result=run.result["claims"][0])
+def enumeration(folder, right):
+    """The number of inputs, and the seconds to run them all in batches, scaled from a sample of each length."""
+    meta, arrays = files(folder)
+    inputs, rng, count, total = meta["input"], np.random.default_rng(0), 0, 0.0
+    rows, arrays = list(map(inputs["tokens"].index, inputs["vocab"])), {k: a.astype("f4") for k, a in arrays.items()}
+
+    def run(batches):
+        for words in batches:
+            ids = words if inputs["bos_id"] is None else np.insert(words, 0, inputs["bos_id"], axis=1)
+            got, wanted = logits(meta, arrays, ids).argmax(-1), right(words)
+            if not (got[:, got.shape[1] - wanted.shape[1] :] == wanted).all():
+                sys.exit(f"numpy does not get the right answers from {folder.name}")
+
+    for length in range(1, inputs["max_len_without_bos"] + 1):
+        batches = rng.choice(rows, (BATCHES, BATCH, length))
+        total += seconds(lambda batches=batches: run(batches)) / (BATCHES * BATCH) * len(rows) ** length
+        count += len(rows) ** length
+    return count, total
 
 
-def mistakes(folder: Path, reference: dict[str, Any], claim: dict[str, Any]) -> list[str]:
+def built_models() -> bool:
+    passed = True
+    for name, (build, right) in MODELS.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            write_model(build(), folder := Path(scratch, name))
+            claim, run = min((checked(folder) for _ in range(3)), key=lambda found: found[1].cpu)
+            count, slow = enumeration(folder, right)
+        print(f"{name}: {claim['verdict']} on {count:,} inputs in {run.cpu:.2f} s and {run.megabytes} MB", end="; ")
+        print(f"numpy takes {slow:,.0f} s (scaled), {slow / run.cpu:,.0f} times as long", flush=True)
+        passed &= claim["verdict"] == "proved" and run.cpu < slow
+    return passed
+
+
+def mistakes(folder, reference, claim):
     if reference["verdict"] != "refuted":
         return [] if (claim["verdict"], claim["proved_up_to"]) == ("proved", reference["max_len"]) else ["verdict"]
     if claim["verdict"] != "refuted" or len(claim["witness"]["input"]) != reference["shortest_length"]:
         return ["verdict or shortest length"]
-    count = ours(folder, "--count").result["failing_inputs"]
+    count = checked(folder, "--count")[0]["failing_inputs"]
     if count is None and folder.name in MAY_BE_UNCOUNTED:
         print(f"{folder.name}: the failing inputs are not counted")
         return []
     return [] if count == reference["failing_inputs"] else ["count"]
 
 
-def enumeration_seconds(folder: Path) -> float:
-    """Batched float32 forward passes over every input of a one-head model, scaled from a sample of each length."""
-    meta, w = json.loads((folder / "meta.json").read_text()), safetensors.numpy.load_file(folder / "model.safetensors")
-    config, inputs, rng, total = meta["config"], meta["input"], np.random.default_rng(0), 0.0
-    rows = [inputs["tokens"].index(token) for token in inputs["vocab"]]
-
-    def linear(x: Any, layer: int, name: str) -> Any:
-        key = f"transformer/layer_{layer}/{name}"
-        return (x.reshape(-1, x.shape[-1]) @ w[f"{key}/w"] + w[f"{key}/b"]).reshape(*x.shape[:-1], -1)
-
-    for length in range(1, inputs["max_len_without_bos"] + 1):
-        batches = rng.choice(rows, (BATCHES, BATCH, length + 1))
-        batches[:, :, 0] = inputs["bos_id"]
-        start = time.process_time()
-        for ids in batches:
-            x = w["token_embed/embeddings"][ids] + w["pos_embed/embeddings"][: length + 1]
-            for layer in range(config["num_layers"]):
-                q, k, v = (linear(x, layer, f"attn/{name}") for name in ("query", "key", "value"))
-                scores = q @ k.transpose(0, 2, 1) / config["key_size"] ** 0.5
-                weights = np.exp(scores - scores.max(-1, keepdims=True))
-                x = x + linear(weights / weights.sum(-1, keepdims=True) @ v, layer, "attn/linear")
-                x = x + linear(np.maximum(linear(x, layer, "mlp/linear_1"), 0), layer, "mlp/linear_2")
-            answers = x[:, 1:, meta["output"]["residual_indices"]].argmax(-1)
-            if not (answers == (ids[:, 1:, None] == ids[:, None, 1:]).sum(-1)).all():
-                sys.exit("the enumeration does not compute the histogram")
-        total += (time.process_time() - start) / (BATCHES * BATCH) * len(rows) ** length
-    return total
-
-
-def main(corpus: Path, baseline: Path | None = None) -> int:
-    references, wrong = json.loads((corpus / "verdicts.json").read_text()), 0
-    runs, theirs = dict[str, Measured](), dict[str, Measured]()
-    for name, reference in references.items():
-        run = runs[name] = ours(corpus / name)
-        line = f"{name:24} {run.result['verdict']:8} {run.cpu:6.1f} s {run.megabytes:5.0f} MB"
-        if baseline:
-            theirs[name] = measure(baseline, corpus / name)
-            line += f"   baseline {theirs[name].result['verdict']:8} {theirs[name].cpu:6.1f} s"
-        found = mistakes(corpus / name, reference, run.result)
-        wrong += bool(found)
-        print(line, *(f"WRONG {what}" for what in found), flush=True)
-    print(f"{len(runs) - wrong} of {len(runs)} agree; at most {max(run.megabytes for run in runs.values()):.0f} MB")
-    for title, names in (("the corpus", list(runs)), (", ".join(LARGE), LARGE)):
-        seconds = sum(runs[name].cpu for name in names)
-        other = sum(theirs[name].cpu for name in names) if baseline else None
-        print(f"{title}: {seconds:.1f} s" + (f", baseline {other:.1f} s, {other / seconds:.1f} times" if other else ""))
-    slow, fast = enumeration_seconds(corpus / ENUMERATED), runs[ENUMERATED].cpu
-    print(f"{ENUMERATED}: {fast:.2f} s, numpy enumeration {slow:,.0f} s (scaled), {slow / fast:,.0f} times")
-    return int(wrong > 0)
+def corpus(folder: Path) -> bool:
+    runs, wrong = [], 0
+    for name, reference in json.loads((folder / "verdicts.json").read_text()).items():
+        claim, run = checked(folder / name)
+        runs.append(run)
+        wrong += bool(found := mistakes(folder / name, reference, claim))
+        faults = "".join(f"  WRONG {what}" for what in found)
+        print(f"{name:24} {claim['verdict']:8} {run.cpu:6.1f} s {run.megabytes:5} MB{faults}", flush=True)
+    cpu, megabytes = sum(run.cpu for run in runs), max(run.megabytes for run in runs)
+    print(f"{len(runs) - wrong} of {len(runs)} agree, in {cpu:.1f} s and at most {megabytes} MB")
+    return not wrong
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3):
+    if len(sys.argv) > 2 or sys.argv[-1].startswith("-"):
         sys.exit(__doc__)
-    sys.exit(main(*map(Path, sys.argv[1:])))
+    sys.exit(not all([built_models(), *(corpus(Path(folder)) for folder in sys.argv[1:])]))
