@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +19,14 @@ class Done:
     def data(self):
         assert self.code == 0, self.err
         return json.loads(self.out)
+
+    @property
+    def claims(self):
+        return {claim["id"]: claim for claim in json.loads(self.out)["claims"]}
+
+    @property
+    def verdicts(self):
+        return {name: claim["verdict"] for name, claim in self.claims.items()}
 
     def refused(self, *words):
         return self.code == 2 and not self.out and self.err.count("\n") == 1 and all(w in self.err for w in words)
@@ -41,3 +50,14 @@ def verify(tmp_path, monkeypatch, capsys):
 def table(path, tokens, f):
     path.write_text("a,b,f(a,b)\n" + "".join(f"{a},{b},{f(a, b)}\n" for a in tokens for b in tokens), encoding="utf-8")
     return path
+
+
+def save(name, source):
+    """A file of claims in the current folder, in which `x` is between 0 and 1."""
+    (path := Path(name)).parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f'from verify import *; x = Input("x", min=0, max=1)\n{source}\n', encoding="utf-8")
+
+
+def bounded(name, bound):
+    """The source of a claim that x is at most the bound."""
+    return f'@claim("{name}")\ndef bounded():\n    return holds(x <= {bound})\n'

@@ -1,6 +1,8 @@
 """Claims under pytest: write `test_claims = claim_tests(PATH)` in a test file."""
 
+import warnings
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 
 import click
@@ -9,29 +11,47 @@ from .kernel.errors import Malformed
 from .report.text import text
 from .runner.catalogue import from_paths
 from .runner.results import Exit, exit_code
-from .runner.runs import Pool, check_all, orphans
+from .runner.runs import broken_files, check_claims, orphans
+from .runner.users.pool import Pool
+from .support.workers import BACKSTOP
 
 __all__ = ["claim_tests"]
 
 
-def claim_tests(*paths: Path | str, only: Sequence[str] = (), quick: bool = False) -> Callable[[str], None]:
+def claim_tests(
+    *paths: Path | str, only: Sequence[str] = (), quick: bool = False, budget: float = BACKSTOP
+) -> Callable[[str], None]:
     """One test for each claim in these files or folders, which passes just when `verify all` would pass the claim.
 
-    Nothing is searched for or stored. A run with no claims is an error, and a certificate with no claim is a failure.
+    Nothing is searched for or stored. A run with no claims is an error. A certificate with no claim is a failure, and
+    so is a file that cannot be loaded. `budget` is in seconds, for each claim.
     """
     import pytest
 
     if not paths:
         raise Malformed("claim_tests needs a file of claims, or a folder of them")
-    catalogue, patterns = from_paths(list(map(Path, paths))), [only] if isinstance(only, str) else only
-    strays = {} if patterns else {f"stray {result.id}": result for result in orphans(catalogue)}
+    if not budget > 0:
+        raise Malformed(f"the budget must be more than 0 seconds, not {budget}")
+    # Spawned, since a fork would have every module that the other tests have imported.
+    with closing(Pool(budget=budget, start_method="spawn")) as pool:
+        catalogue, patterns = from_paths(list(map(Path, paths)), pool), [only] if isinstance(only, str) else only
+    if catalogue.broken and not catalogue.claims:
+        next(iter(catalogue.broken.values())).throw()
+    for warning in catalogue.warnings:
+        warnings.warn(warning, stacklevel=2)
+    failed = {f"file {result.id}": result for result in broken_files(catalogue)}
+    failed |= {} if patterns else {f"stray {result.id}": result for result in orphans(catalogue)}
+    names = [*failed, *catalogue.select(patterns)]
 
-    @pytest.mark.parametrize("claim", [*catalogue.select(patterns), *strays])
+    @pytest.mark.parametrize("claim", names)
     def test(claim: str) -> None:
         try:
-            results = [strays[claim]] if claim in strays else check_all(catalogue, [claim], quick, Pool())
+            results = [failed[claim]] if claim in failed else check_claims(catalogue, [claim], quick)
         except Malformed as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
+        finally:
+            if claim == names[-1]:  # otherwise its worker ends with pytest
+                pool.close()
         if exit_code(results) != Exit.AS_EXPECTED:
             pytest.fail(click.unstyle(text(results)), pytrace=False)
 

@@ -33,7 +33,7 @@ def random_machine(states: int, symbols: str) -> Machine:
 
 
 def proving() -> bool:
-    general, passed = catalogue(()).entries["two-token/any-machine"], True
+    general, passed = catalogue(()).claims["two-token/any-machine"], True
 
     def prove(machine: Machine) -> None:
         if (outcome := prove_for(machine, general).outcome).verdict != "proved":

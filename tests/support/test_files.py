@@ -83,7 +83,7 @@ def test_a_file_is_treated_as_a_shell_treats_it(tmp_path, setup):
         subprocess.run(["sh", "-c", setup], cwd=folder, capture_output=True)
     written = subprocess.run(["sh", "-c", "cat > out"], cwd=shells, input=NEW, capture_output=True).returncode == 0
     output = Output(ours / "out", JUNIT)
-    assert output.allowed() == written
+    assert bool(output.refusal()) != written
     if written:
         output.write(NEW)
     assert state(ours) == state(shells)

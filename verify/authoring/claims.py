@@ -12,6 +12,7 @@ from ..kernel.certificates import check_claim_id
 from ..kernel.errors import Malformed
 from ..kernel.language.nodes import Node
 from ..kernel.statements.statement import Statement
+from .making import note
 
 if TYPE_CHECKING:
     from ..figures import Figure
@@ -147,6 +148,7 @@ class Claim:
         if not isinstance(self.figures, Sequence) or not all(map(callable, self.figures)):
             raise Malformed("figures must be a list of functions")
         check_defaults(self.build, self.id)
+        note(self)
 
 
 @dataclass(frozen=True)
@@ -161,6 +163,7 @@ class Construction:
 
     def __post_init__(self) -> None:
         check_defaults(self.build, self.name)
+        note(self)
 
     def __call__(self, *args: Any, **settings: Any) -> Any:
         return self.build(*args, **settings)

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,11 @@ import click
 
 from ..kernel.errors import Malformed
 from ..report.data import document
-from ..report.text import answers
+from ..report.text import answers, printable
 from ..runner.results import Exit, Result, exit_code
 from ..support.files import JUNIT, Kind, Output, check_outputs
 from ..support.settings import exact_number
-from ..support.workers import cores
+from ..support.workers import BACKSTOP, cores
 
 DEFAULT_BUDGET = 300
 LONGEST_BUDGET = 10**6
@@ -96,15 +97,9 @@ jobs_option = click.option(
     help="Worker processes. [default: one for each core, up to 8]",
 )
 scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
-budget_option = click.option(
-    "--budget",
-    type=EXACT,
-    default=DEFAULT_BUDGET,
-    callback=seconds,
-    metavar="SECONDS",
-    show_default=True,
-    help="Stop each search after this long.",
-)
+budget_of = partial(click.option, "--budget", type=EXACT, callback=seconds, metavar="SECONDS", show_default=True)
+budget_option = budget_of(default=DEFAULT_BUDGET, help="Stop each search after this long.")
+backstop_option = budget_of(default=BACKSTOP, help="Stop the work on each file or claim after this long.")
 
 
 def emit(as_json: bool, data: Mapping[str, Any], words: str) -> None:
@@ -112,7 +107,11 @@ def emit(as_json: bool, data: Mapping[str, Any], words: str) -> None:
 
 
 def emit_results(as_json: bool, results: Sequence[Result], junit: Output | None = None, words: str = "") -> Exit:
-    emit(as_json, document(results), words or answers(results))
+    """A lone result whose code failed is bad input like any other: one message, and no output."""
+    if len(results) == 1 and results[0].failed:
+        click.echo(printable(f"error: {results[0].outcome.detail}"), err=True)
+    else:
+        emit(as_json, document(results), words or answers(results))
     if junit:
         from ..report.junit import junit as as_junit
 

@@ -4,11 +4,10 @@ from pathlib import Path
 
 import click
 
-from ..report.data import document
 from ..report.text import counterexample_text
 from ..runner.runs import counterexample
 from . import _common as common
-from ._claims import catalogue
+from ._claims import catalogue_with
 
 
 @click.command("counterexample")
@@ -22,7 +21,7 @@ def command(claim: str, path: Path | None, settings: Mapping[str, str], budget: 
 
     Exit 0 if one is found, 1 if there is provably none, and 3 otherwise.
     """
-    result = counterexample(catalogue([path] if path else []), claim, settings, budget)
-    common.emit(as_json, document([result]), counterexample_text(result))
+    result = counterexample(catalogue_with(claim, path, budget), claim, settings)
+    common.emit_results(as_json, [result], words=counterexample_text(result))
     verdict = result.outcome.verdict
     return replace(result, expected="refuted" if verdict in ("proved", "refuted") else "proved").exit

@@ -5,11 +5,11 @@ import click
 
 from ..kernel.exhaustive.models import MODEL_LENGTH
 from ..report.listing import exported
-from ..runner.exports import MAX_LEN, export, outputs_at
-from ..runner.networks import construction_named, network
+from ..runner.exports import MAX_LEN, export_of, outputs_at
+from ..runner.networks import construction_named
 from ..support.files import check_outputs
 from . import _common as common
-from ._claims import catalogue
+from ._claims import catalogue_with
 from ._weights import path_argument, table_option
 
 
@@ -26,6 +26,7 @@ from ._weights import path_argument, table_option
     metavar="N",
     help=f"A transformer's longest input. [default: the construction's, or else {MAX_LEN}]",
 )
+@common.backstop_option
 @common.json_option
 def command(
     construction: str,
@@ -35,6 +36,7 @@ def command(
     target: Path,
     force: bool,
     max_len: int | None,
+    budget: float,
     as_json: bool,
 ) -> None:
     """Write a construction's weights.
@@ -43,8 +45,8 @@ def command(
     constructions.
     """
     check_outputs(*(outputs := outputs_at(target, force)))
-    found = network(construction_named(catalogue([path] if path else []), construction), settings, tables)
-    made = export(found, target, max_len)
+    found = catalogue_with(construction, path, budget)
+    made = found.ask(construction_named(found, construction), export_of, settings, tables, target, max_len)
     for output, data in zip(outputs, made.contents, strict=True):
         output.write(data)
     common.emit(as_json, *exported(made, target))

@@ -5,7 +5,8 @@ import click
 
 from ..report.index import write_indexes
 from ..report.text import text
-from ..runner.runs import Pool, prove_all
+from ..runner.runs import prove_all
+from ..runner.users.pool import Pool
 from ..support.files import Output
 from . import _common as common
 from ._claims import catalogue
@@ -39,8 +40,8 @@ def command(
     Certificates go to proofs/ beside the file of claims, and one that still checks is kept. With --set, or for the
     shipped claims outside a checkout, they are stored only if --out is given.
     """
-    claims = catalogue(paths)
-    results = prove_all(claims, only, settings, out, Pool(jobs, scheduler, budget))
+    claims = catalogue(paths, Pool(jobs, scheduler, budget))
+    results = prove_all(claims, only, settings, out)
     if not (only or settings or out):
         write_indexes(claims, results)
     # Under --set a title may claim more than was proved, so the scope is shown.

@@ -1,31 +1,31 @@
 """Results as one HTML page that needs no network and runs no script."""
 
-import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
-from ..authoring.claims import Procedure, sentence_of
-from ..kernel import codec
+from ..authoring.claims import Claim, Procedure, sentence_of
 from ..kernel.arithmetic.evaluation import Evaluator
 from ..kernel.certificates import bounded, fingerprint
 from ..kernel.errors import Refusal
 from ..kernel.language.functions import Given, Unknown
 from ..kernel.limits import Work
-from ..runner.catalogue import Catalogue, location, users_code
+from ..runner.catalogue import Catalogue
 from ..runner.networks import Network, networks_in
 from ..runner.results import Exit, Result
 from ..runner.tasks import statement_of
+from ..runner.users.blame import location, users_code
+from ..runner.users.pool import Failure
 from ..wording.theorems import theorem
 from .pictures.dependencies import dependencies
 from .pictures.drawing import Drawing
 from .pictures.figures import block_structure, draw
 from .sheets import open_sizes, sheets
 from .text import printable, summary
-from .weights import kind_in_words
+from .weights import kind_in_words, network_key
 
 SAMPLE_SIZES = (3, 4, 2, 1, 0, *range(5, 65))  # a size that is unknown is drawn at the first of these that it allows
 MOST_LINES, MOST_CHARACTERS, LARGEST_GRID = 400, 2000, 16
@@ -124,20 +124,33 @@ def allows(unknown: Unknown, functions: Any) -> bool:
     return False
 
 
-def card_of(result: Result, catalogue: Catalogue, pictures: dict[str, Weights]) -> Card:
-    if (claim := catalogue.claims.get(result.id)) is None or not result.location:  # a certificate with no claim
-        return Card(result)
+def contents_of(claim: Claim, known: Collection[str]) -> tuple[list[str], str, dict[str, Weights | None]]:
+    """In a worker: its words, its fingerprint, and the pictures of its networks that are not yet known."""
     statement, _ = statement_of(claim, {})
-    with users_code(location(claim)):
-        figures = [(sentence_of(figure), draw(figure())) for figure in claim.figures]
-        words = [line for line in theorem(statement).lines if not line.startswith("Fingerprint")]
+    words = [line for line in theorem(statement).lines if not line.startswith("Fingerprint")]
     more = [f"... and {len(words) - MOST_LINES:,} more lines, which `verify show` prints"] * (len(words) > MOST_LINES)
     mark = "" if isinstance(statement, Procedure) else fingerprint(statement)
-    card = Card(result, [*words[:MOST_LINES], *more], mark, figures)
-    for network in networks_in(claim, statement):
-        key = json.dumps([codec.encode(node) for node in (network.net, *network.values)])
-        if key not in pictures:
-            pictures[key] = pictured(network, len(pictures) + 1)
+    networks = {network_key(network): network for network in networks_in(claim, statement)}
+    return [*words[:MOST_LINES], *more], mark, {k: None if k in known else pictured(n, 0) for k, n in networks.items()}
+
+
+def figures_of(claim: Claim) -> list[tuple[str, Drawing]]:
+    with users_code(location(claim), "a figure was not drawn"):
+        return [(sentence_of(figure), draw(figure())) for figure in claim.figures]
+
+
+def card_of(result: Result, catalogue: Catalogue, pictures: dict[str, Weights]) -> Card:
+    if result.theorem is None:
+        return Card(result)
+    entry = catalogue.claims[result.id]
+    words, mark, networks = catalogue.ask(entry, contents_of, set(pictures))
+    if isinstance(figures := catalogue.ask_each([entry], figures_of)[entry.id], Failure):
+        catalogue.faults.append(figures)
+        words, figures = [*words, f"Its figures are missing: {figures.detail}"], []
+    card = Card(result, words, mark, figures)
+    for key, picture in networks.items():
+        if picture:
+            picture.number, pictures[key] = len(pictures) + 1, picture
         pictures[key].claims.append(result.id)
         card.weights.append(pictures[key])
     return card

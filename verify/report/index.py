@@ -59,6 +59,7 @@ def index(results: Sequence[Result]) -> str:
 def write_indexes(catalogue: Catalogue, results: Sequence[Result]) -> None:
     """Rewrite the page of each folder whose claims were all run. A README that someone wrote is left alone."""
     for store in catalogue.whole:
-        page, here = store.folder / "README.md", [r for r in results if catalogue.entries[r.id].module.store == store]
-        if here and store.writable and Output(page, INDEX).allowed():
-            Output(page, INDEX).write(index(here).encode())
+        page = Output(store.folder / "README.md", INDEX)
+        here = [r for r in results if r.id in catalogue.claims and catalogue.claims[r.id].store == store]
+        if here and store.writable and not page.refusal():
+            page.write(index(here).encode())

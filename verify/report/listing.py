@@ -6,20 +6,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..authoring.claims import Claim, Procedure
+from ..authoring.claims import Claim, Construction, Procedure
 from ..kernel.errors import Malformed
 from ..kernel.exhaustive.models import shown
-from ..runner.catalogue import Catalogue, location
-from ..runner.networks import networks_in
+from ..runner.catalogue import Catalogue
+from ..runner.networks import network, networks_in
 from ..runner.runs import check_settings
 from ..runner.tasks import statement_of
+from ..runner.users.pool import Failure
 from ..support.settings import fix
 from ..wording.prose import Theorem
 from ..wording.theorems import theorem
 from .appendix import fragment, theorem_latex, weights_latex
 from .papers import KINDS, by_paper, heading
 from .text import MARGIN, Screen, printable, screen
-from .weights import Showing, names_of, network_key, showing
+from .weights import as_data, as_text, names_of, network_key, showing
 
 if TYPE_CHECKING:
     from ..runner.exports import Export
@@ -36,7 +37,7 @@ def about(catalogue: Catalogue, name: str) -> dict[str, Any]:
         "source": claim.source,
         "origin": claim.origin,
         "assumes": list(catalogue.assumed(name)),
-        "location": location(claim),
+        "location": claim.location,
         "title": claim.title,
         "kind": claim.kind,
         "repaired_by": list(claim.repaired_by),
@@ -60,7 +61,9 @@ def listed_lines(catalogue: Catalogue, claim: Mapping[str, Any], column: int, ve
     note = f" ({claim['kind']})" * bool(claim["kind"])
     lines = [out.row(f"expect {claim['expected']:8}", claim["id"], column, claim["title"] or claim["sentence"], note)]
     if verbose:
-        for words in (claim["sentence"], f"scope: {scope_of(catalogue.claims[claim['id']])}"):
+        scope = catalogue.ask_each([catalogue.claims[claim["id"]]], scope_of)[claim["id"]]
+        catalogue.faults += [scope] if isinstance(scope, Failure) else []
+        for words in (claim["sentence"], "" if isinstance(scope, Failure) else f"scope: {scope}"):
             lines += out.wrapped(words, " " * MARGIN, " " * (MARGIN + 2))
     return lines
 
@@ -68,7 +71,8 @@ def listed_lines(catalogue: Catalogue, claim: Mapping[str, Any], column: int, ve
 def listing(catalogue: Catalogue, only: Sequence[str], verbose: bool = False) -> tuple[dict[str, Any], str]:
     only_built = catalogue.constructions and not (catalogue.claims or only)
     claims = [] if only_built else [about(catalogue, name) for name in catalogue.select(only)]
-    built = [] if only else [{"name": c.name, "sentence": c.sentence} for c in catalogue.constructions.values()]
+    built = [] if only else [{"name": c.id, "sentence": c.sentence} for c in catalogue.constructions.values()]
+    catalogue.faults += filter(None, (catalogue.unfounded(claim["id"]) for claim in claims))
     papers, out = by_paper([Listed(claim["source"], claim["location"], claim) for claim in claims]), screen()
     column, lines = max(map(len, [*(c["id"] for c in claims), *(c["name"] for c in built)])), list[str]()
     for paper in papers:
@@ -85,9 +89,10 @@ def theorem_of(claim: Claim, settings: Mapping[str, str]) -> Theorem:
 
 
 def claim_in_full(catalogue: Catalogue, name: str, settings: Mapping[str, str]) -> tuple[dict[str, Any], str]:
-    check_settings(catalogue, [name], settings)
+    if failure := catalogue.unfounded(name) or check_settings(catalogue, [name], settings).get(name):
+        failure.throw()
     claim, data = catalogue.claims[name], about(catalogue, name)
-    words, found = theorem_of(claim, settings).lines, bool(claim.title) and claim.expected == "refuted"
+    words, found = catalogue.ask(claim, theorem_of, settings).lines, bool(claim.title) and claim.expected == "refuted"
     facts = {
         "Finding" if found else "Claim": claim.sentence if claim.title else "",
         "Source": f"{claim.source or 'none given'} ({claim.origin}), at {data['location']}",
@@ -124,11 +129,31 @@ def theorems_about(claim: Claim, key: str, settings: Mapping[str, str]) -> list[
     return []
 
 
-def construction_latex(catalogue: Catalogue, view: Showing, settings: Mapping[str, str]) -> str:
-    """Its matrices, and then the claims that are about exactly those."""
-    construction, key = view.network.construction, network_key(view.network)
-    theorems = [theorems_about(claim, key, settings) for claim in catalogue.claims.values()]
-    return fragment(weights_latex(view, construction.name, construction.sentence), *filter(None, theorems))
+def construction_in_full(
+    catalogue: Catalogue, name: str, settings: Mapping[str, str], tables: Sequence[str], latex: bool
+) -> tuple[dict[str, Any], str]:
+    """Its matrices; and in LaTeX, after them, the claims that are about exactly those."""
+    entry = catalogue.constructions[name]
+    if not latex:
+        return catalogue.ask(entry, weights_in_text, settings, tables)
+    data, key, matrices = catalogue.ask(entry, weights_in_latex, settings, tables)
+    theorems = catalogue.ask_each(list(catalogue.claims.values()), theorems_about, key, settings).values()
+    catalogue.faults += [failure for failure in theorems if isinstance(failure, Failure)]
+    return data, fragment(matrices, *(lines for lines in theorems if lines and not isinstance(lines, Failure)))
+
+
+def weights_in_text(
+    built: Construction, settings: Mapping[str, str], tables: Sequence[str]
+) -> tuple[dict[str, Any], str]:
+    view = showing(network(built, settings, tables))
+    return as_data(view), as_text(view)
+
+
+def weights_in_latex(
+    built: Construction, settings: Mapping[str, str], tables: Sequence[str]
+) -> tuple[dict[str, Any], str, list[str]]:
+    view = showing(network(built, settings, tables))
+    return as_data(view), network_key(view.network), weights_latex(view, built.name, built.sentence)
 
 
 def exported(export: "Export", target: Path) -> tuple[dict[str, Any], str]:

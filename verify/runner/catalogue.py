@@ -1,94 +1,117 @@
-"""Finding the claims and constructions in a package, a user's file or a folder of them."""
+"""The claims and constructions of a package, a user's file or a folder of them, as plain data.
 
-import hashlib
-import importlib
-import importlib.machinery
-import importlib.util
+This process never runs a user's code. Whatever needs a claim itself is sent to a worker, by `Catalogue.ask`.
+"""
+
 import pkgutil
-import sys
-import sysconfig
-import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from types import ModuleType
+from typing import Any, TypeVar
 
-from ..authoring.claims import Claim, Construction
-from ..kernel.errors import Malformed, Refusal
+from ..authoring.claims import Claim, Expected, Kind, Origin
+from ..kernel.errors import Malformed
 from .store import Store
+from .users.blame import location, short
+from .users.definitions import Birth, Definition, Name, birth_of, defined_twice, definitions_in
+from .users.folders import Survey, mentions, survey
+from .users.modules import File, Installed, Module
+from .users.pool import Failure, Job, Pool
 
-LIBRARIES = tuple(map(str, (Path(__file__).parents[1], *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))))
-
-
-@dataclass(frozen=True)
-class Module:
-    """Where claims are defined, in a form that another process can load."""
-
-    name: str
-    root: Path | None  # the folder that holds a user's module; none for an installed one
-    store: Store
-
-    def load(self) -> ModuleType:
-        if self.root is None:
-            return importlib.import_module(self.name)
-        # Each folder gets a package name of its own, since ours would hide a user's folder called `constructions`.
-        if (package := alias(self.root)) not in sys.modules:
-            spec = importlib.machinery.ModuleSpec(package, None, is_package=True)
-            spec.submodule_search_locations = [str(self.root)]
-            sys.modules[package] = importlib.util.module_from_spec(spec)
-        if str(self.root) not in sys.path:
-            sys.path.append(str(self.root))
-        with users_code(str(self.root / self.name)):
-            return importlib.import_module(f"{package}.{self.name}")
-
-    def values(self) -> Iterator[Claim | Construction]:
-        for value in list(vars(self.load()).values()):
-            for item in value if isinstance(value, list | tuple) else [value]:
-                if isinstance(item, Claim | Construction):
-                    yield item
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A claim, by its module and id."""
+    """A claim without its functions. Of a construction, only the fields that have no default."""
 
+    name: Name
+    sentence: str
+    location: str
+    birth: Birth
     module: Module
-    id: str
+    store: Store
+    source: str = ""
+    origin: Origin = "ours"
+    expected: Expected = "proved"
+    assumes: tuple[str, ...] = ()
+    reuses: tuple[str, ...] = ()
+    kind: Kind | None = None
+    repaired_by: tuple[str, ...] = ()
+    title: str = ""
+    caveat: str = ""
 
     @property
-    def claim(self) -> Claim:
-        return next(value for value in self.module.values() if isinstance(value, Claim) and value.id == self.id)
+    def id(self) -> str:
+        return self.name.text
+
+    def job(self, work: Callable[[Any], T]) -> Job[T]:
+        return Job(self.module, self.name, self.location or self.module.name, work)
+
+
+def entries_of(module: Module, store: Store, definitions: Mapping[Name, Definition]) -> list[Entry]:
+    def entry(name: Name, value: Definition) -> Entry:
+        found = Entry(name, str(value.sentence or ""), location(value), birth_of(value), module, store)
+        if not isinstance(value, Claim):
+            return found
+        return replace(
+            found,
+            source=str(value.source or ""),
+            origin=value.origin,
+            expected=value.expected,
+            assumes=tuple(map(str, value.assumes)),
+            reuses=tuple(map(str, [value.reuses] if isinstance(value.reuses, str) else value.reuses or ())),
+            kind=value.kind,
+            repaired_by=tuple(value.repaired_by),
+            title=value.title,
+            caveat=value.caveat,
+        )
+
+    return [entry(name, value) for name, value in definitions.items()]
 
 
 @dataclass
 class Catalogue:
-    entries: dict[str, Entry] = field(default_factory=dict)
-    claims: dict[str, Claim] = field(default_factory=dict)
-    constructions: dict[str, Construction] = field(default_factory=dict)
+    pool: Pool
+    claims: dict[str, Entry] = field(default_factory=dict)
+    constructions: dict[str, Entry] = field(default_factory=dict)
+    files: set[Path] = field(default_factory=set)  # the user's that were run
+    broken: dict[File, Failure] = field(default_factory=dict)  # those that could not be
+    faults: list[Failure] = field(default_factory=list)  # met outside any verdict, as in drawing a figure
     whole: set[Store] = field(default_factory=set)  # the stores all of whose claims are here
+    warnings: list[str] = field(default_factory=list)
 
-    def add(self, module: Module) -> None:
-        for value in module.values():
-            name = value.id if isinstance(value, Claim) else value.name
-            if isinstance(value, Claim):
-                first: Claim | Construction = self.claims.setdefault(name, value)
-                self.entries.setdefault(name, Entry(module, name))
-            else:
-                first = self.constructions.setdefault(name, value)
-            # A file that another one imports by its plain name is run twice, and gives the same claims twice.
-            if first is not value and (
-                location(first) != location(value) or first.build.__module__ == value.build.__module__
-            ):
-                raise Malformed(f"{location(value)}: {name} is already defined at {location(first)}")
+    def add(self, entry: Entry) -> None:
+        known = self.claims if entry.name.is_claim else self.constructions
+        if (first := known.setdefault(entry.id, entry)).birth != entry.birth:
+            raise defined_twice(entry.id, first.location, entry.location)
+        # Its certificate is beside the first file that has it, but it is run with the modules of its own file.
+        if isinstance(entry.module, File) and entry.module.path.resolve() == Path(entry.birth.file):
+            known[entry.id] = replace(entry, store=first.store)
+
+    def ask(self, entry: Entry, work: Callable[..., T], *arguments: object) -> T:
+        """`work(definition, *arguments)`, done in a worker. The arguments and the answer must be picklable."""
+        answer = self.ask_each([entry], work, *arguments)[entry.id]
+        return answer.throw() if isinstance(answer, Failure) else answer
+
+    def ask_each(
+        self, entries: Sequence[Entry], work: Callable[..., T], *arguments: object, title: str = ""
+    ) -> dict[str, T | Failure]:
+        """The same of many at once, by id and in their order. A `title` shows progress."""
+        jobs = [entry.job(partial(call, work, arguments)) for entry in entries]
+        answers = dict(self.pool.map(jobs, title, here=True))
+        return {entry.id: answers[job] for entry, job in zip(entries, jobs, strict=True)}
 
     def select(self, patterns: Sequence[str]) -> list[str]:
-        if not self.claims:
+        """A pattern need not match while a file is broken, since that is then what to report."""
+        if not self.claims and not self.broken:
             raise Malformed("no claims found: a claim is a function with the decorator @claim(...)")
         for pattern in patterns:
-            if not any(fnmatchcase(name, pattern) for name in self.claims):
+            if not self.broken and not any(fnmatchcase(name, pattern) for name in self.claims):
                 raise Malformed(f"no claim matches {pattern!r}{self.suggestion(pattern)}")
         return [name for name in self.claims if not patterns or any(fnmatchcase(name, p) for p in patterns)]
 
@@ -97,93 +120,79 @@ class Catalogue:
         return f"; did you mean {close[0]}?" if close else "; `verify list` lists them"
 
     def assumed(self, name: str) -> tuple[str, ...]:
-        """The claims that this one rests on directly. `assumes` may hold globs."""
-        claim, found = self.claims[name], list[str]()
-        for pattern in claim.assumes:
-            if not (matches := [other for other in self.claims if other != name and fnmatchcase(other, pattern)]):
-                raise Malformed(f"{location(claim)}: {name} assumes {pattern!r}, and no such claim is loaded")
-            found += matches
+        """The claims that this one rests on directly."""
+        found = (other for pattern in self.claims[name].assumes for other in self.matches(name, pattern))
         return tuple(dict.fromkeys(found))
 
+    def matches(self, name: str, pattern: str) -> list[str]:
+        return [other for other in self.claims if other != name and fnmatchcase(other, pattern)]
 
-def alias(root: Path) -> str:
-    return f"_claims_{hashlib.sha256(bytes(root)).hexdigest()[:12]}"
-
-
-def short(file: str) -> str:
-    path = Path(file)
-    return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else file
-
-
-def location(value: Claim | Construction) -> str:
-    code = getattr(getattr(value.build, "func", value.build), "__code__", None)
-    return f"{short(code.co_filename)}:{code.co_firstlineno}" if code else ""
+    def unfounded(self, name: str) -> Failure | None:
+        """Why the claim cannot stand, if it assumes one that is not here."""
+        claim = self.claims[name]
+        for pattern in claim.assumes:
+            if not self.matches(name, pattern):
+                return Failure(f"{claim.location}: {name} assumes {pattern!r}, and no such claim is loaded")
+        return None
 
 
-@contextmanager
-def users_code(where: str) -> Iterator[None]:
-    """Whatever a user's code raises becomes one message with their file and line; what it prints is not output."""
-    caching, sys.dont_write_bytecode = sys.dont_write_bytecode, True  # a quick edit must not meet stale bytecode
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    except SyntaxError as error:
-        raise Malformed(f"{short(error.filename or where)}:{error.lineno or 1}: {error.msg}") from error
-    except (Exception, SystemExit) as error:
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith((*LIBRARIES, "<"))]
-        place = f"{short(frames[-1].filename)}:{frames[-1].lineno}" if frames else where
-        cause = str(error) if isinstance(error, Refusal) else f"{type(error).__name__}: {error}"
-        raise Malformed(f"{place}: {cause}") from error
-    finally:
-        sys.dont_write_bytecode = caching
+def call(work: Callable[..., T], arguments: Sequence[object], definition: Definition) -> T:
+    return work(definition, *arguments)
 
 
-def from_package(package: ModuleType) -> Catalogue:
-    """The claims of an installed package. Its certificates are inside it, or in a checkout beside it."""
+def from_package(package: ModuleType, pool: Pool | None = None) -> Catalogue:
+    """The claims of a package of ours. Its certificates are inside it, or in a checkout beside it."""
     folder = Path(package.__path__[0])
     in_checkout = (folder.parent / "pyproject.toml").is_file() and not (folder / "proofs").is_dir()
     store = Store(folder.parent / "proofs") if in_checkout else Store(folder / "proofs", writable=False)
-    catalogue = Catalogue(whole={store})
-    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-        catalogue.add(Module(module.name, None, store))
+    catalogue = Catalogue(pool or Pool(), whole={store})
+    for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+        module = Installed(found.name)
+        for entry in entries_of(module, store, definitions_in(module.load())):
+            catalogue.add(entry)
     return catalogue
 
 
-def from_paths(paths: Sequence[Path]) -> Catalogue:
-    catalogue, files = Catalogue(), list[Path]()
-    for path in paths:
-        if path.is_dir():
-            found = list(python_files(path.resolve()))
-            catalogue.whole |= {Store(folder / "proofs") for folder in (path.resolve(), *(f.parent for f in found))}
-            files += found
-        elif not path.is_file():
-            raise Malformed(f"{path}: there is no such file or folder")
-        elif path.suffix != ".py" or "." in path.stem:
-            raise Malformed(f"{path}: expected a Python file of claims, with no dot in its name before .py")
+def from_paths(paths: Sequence[Path], pool: Pool) -> Catalogue:
+    found = survey(paths)
+    catalogue = Catalogue(pool, files=set(found.files), whole={Store(folder / "proofs") for folder in found.folders})
+    for file, answer in listed(list(found.files.values()), pool).items():
+        if isinstance(answer, Failure):
+            catalogue.broken[file] = answer
+            catalogue.whole.discard(store_beside(file))
         else:
-            files.append(path.resolve())
-    modules = [module_at(file) for file in dict.fromkeys(files)]
-    for name in [name for name in sys.modules if name.partition(".")[0] in {alias(m.root) for m in modules if m.root}]:
-        del sys.modules[name]  # the file may have changed since this process last read it
-    importlib.invalidate_caches()
-    for module in modules:
-        catalogue.add(module)
+            for entry in answer:
+                catalogue.add(entry)
+    check_letter_case([(entry, entry.store) for entry in catalogue.claims.values()])
+    catalogue.warnings = [*found.warnings, *unreached(found, catalogue)]
     return catalogue
 
 
-def python_files(folder: Path) -> Iterator[Path]:
-    """Hidden and private files, tests and virtual environments are left out."""
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "_", "test_", "conftest.")) or "." in path.stem:
-            continue
-        if path.is_dir() and not path.is_symlink() and not (path / "pyvenv.cfg").exists():
-            yield from python_files(path)
-        elif path.suffix == ".py":
-            yield path
+def store_beside(file: File) -> Store:
+    return Store(file.path.parent / "proofs")
 
 
-def module_at(file: Path) -> Module:
-    root = file.parent
-    while (root / "__init__.py").is_file() and root != root.parent:
-        root = root.parent
-    return Module(".".join(file.relative_to(root).with_suffix("").parts), root, Store(file.parent / "proofs"))
+def listed(files: Sequence[File], pool: Pool) -> dict[File, list[Entry] | Failure]:
+    jobs = [Job(file, None, file.name, partial(entries_of, file, store_beside(file))) for file in files]
+    answers = {job.module: answer for job, answer in pool.map(jobs, "loading" * (len(jobs) > 1), here=True)}
+    return {file: answers[file] for file in files}
+
+
+def check_letter_case(claims: Sequence[tuple[Entry, Store]]) -> None:
+    seen: dict[tuple[Store, str], Entry] = {}
+    for entry, store in claims:
+        if (first := seen.setdefault((store, entry.id.lower()), entry)) is not entry:
+            raise Malformed(
+                f"{entry.location}: {entry.id} and {first.id} ({first.location}) differ only in letter case, "
+                "so on macOS and Windows they would share a certificate; rename one"
+            )
+
+
+def unreached(found: Survey, catalogue: Catalogue) -> Iterator[str]:
+    """The claims that a file spells out, and that are not here."""
+    run = [file.path for file in found.files.values()]
+    for path in [*run, *found.left_out] if not catalogue.broken else ():
+        why = "this line is not reached when the file is loaded" if path in run else "files of such a name are left out"
+        for line, pattern in mentions(path):
+            if "*" not in pattern and pattern not in catalogue.claims:
+                yield f"{short(path)}:{line}: {pattern} is not among the claims: {why}"

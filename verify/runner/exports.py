@@ -1,11 +1,12 @@
 """`verify export`: a network whose weights are all fixed, written as ONNX, a net file or a model folder."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from ..authoring.claims import Construction
 from ..formats.model_writer import model_files, model_outputs
 from ..formats.nets import format_net
 from ..formats.onnx_writer import relu_net_file, transformer_file
@@ -26,8 +27,8 @@ from ..kernel.statements.statement import called_functions
 from ..models import model
 from ..support.files import Kind, Output
 from ..support.settings import NUMBER, exact_number
-from .catalogue import location
-from .networks import Names, Network, value_names
+from .networks import Names, Network, network, value_names
+from .users.blame import location
 
 MAX_LEN = 8  # of the inputs, if neither the construction nor the user gives one
 FORCE = "--force replaces it"
@@ -53,6 +54,12 @@ class Export:
 def outputs_at(target: Path, force: bool) -> list[Output]:
     kind = FILE_KINDS.get(target.suffix.lower())
     return [Output(target, kind, force)] if kind else model_outputs(target, force, FORCE)
+
+
+def export_of(
+    construction: Construction, settings: Mapping[str, str], tables: Sequence[str], target: Path, max_len: int | None
+) -> Export:
+    return export(network(construction, settings, tables), target, max_len)
 
 
 def export(network: Network, target: Path, max_len: int | None = None) -> Export:

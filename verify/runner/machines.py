@@ -18,19 +18,21 @@ from ..wording.theorems import theorem
 from .catalogue import Entry
 from .judging import judge
 from .results import Result
+from .users.definitions import definitions_in
 
 CLAIM = "machine/simulates"
 
 
 def instance_certificate(statement: Statement, general: Entry) -> Certificate:
-    path = general.module.store.find(general.id)
+    path = general.store.find(general.id)
     if path is None or not isinstance(proof := certificates.load(path).evidence, Proof):
         raise Rejected(f"there is no stored proof of {general.id}; run `verify prove --only {general.id}`")
     return Certificate(CLAIM, codec.reread(statement), replace(proof, example=BLANK_TAPE))
 
 
 def prove_for(machine: Machine, general: Entry, out: Output | None = None) -> Result:
-    start, statement = perf_counter(), for_machine(cast("Statement", general.claim.build()), machine)
+    claim = definitions_in(general.module.load())[general.name]  # a shipped one, so it may be run here
+    start, statement = perf_counter(), for_machine(cast("Statement", claim.build()), machine)
     try:
         certificate = instance_certificate(statement, general)
         outcome = judge(certificate)
@@ -44,5 +46,5 @@ def prove_for(machine: Machine, general: Entry, out: Output | None = None) -> Re
             data = certificates.dumps(certificate)
             out.write(gzip.compress(data, mtime=0) if out.path.suffix.lower() == ".gz" else data)
     return Result(
-        CLAIM, outcome, "proved", perf_counter() - start, sentence=general.claim.sentence, theorem=theorem(statement)
+        CLAIM, outcome, "proved", perf_counter() - start, sentence=general.sentence, theorem=theorem(statement)
     )

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import chdir
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
 from ..authoring.claims import Claim, Construction, Procedure
+from ..authoring.lookups import no_lookups
 from ..formats import tables
 from ..kernel import codec, words
 from ..kernel.arithmetic.evaluation import Evaluator
@@ -24,7 +26,8 @@ from ..kernel.statements.feedforward import ReluNet
 from ..kernel.statements.statement import Statement, called_functions
 from ..models.behaviours import Computes
 from ..support.settings import exact_number, fix, settled
-from .catalogue import Catalogue, location, users_code
+from .catalogue import Catalogue, Entry
+from .users.blame import home, location, users_code
 
 Kind: TypeAlias = Transformer | ReluNet | LoopedNet | Net
 Names: TypeAlias = tuple[Label, ...]
@@ -52,7 +55,7 @@ class Network:
         return None if size is None else self.names.get(words.show(size))
 
 
-def construction_named(catalogue: Catalogue, name: str) -> Construction:
+def construction_named(catalogue: Catalogue, name: str) -> Entry:
     if name not in catalogue.constructions:
         known = ", ".join(catalogue.constructions) or "none; decorate a function with @construction(NAME)"
         raise Malformed(f"there is no construction {name!r}; there are: {known}")
@@ -62,7 +65,7 @@ def construction_named(catalogue: Catalogue, name: str) -> Construction:
 def network(construction: Construction, settings: Mapping[str, str], files: Sequence[str] = ()) -> Network:
     """Each of the `files` is FILE, or NAME=FILE if the construction has several tables."""
     with users_code(location(construction)):
-        built, used = settled(construction.build, settings)
+        built, used = settled(no_lookups()(construction.build), settings)
         model = built if isinstance(built, Model) else None
         if not isinstance(net := model.net if model else built, Kind):
             raise Malformed(f"{construction.name} must return a network or a model, not {type(net).__name__}")
@@ -76,7 +79,8 @@ def network(construction: Construction, settings: Mapping[str, str], files: Sequ
     for argument in files:
         unknown, path = table_named(found, argument)
         try:
-            found = with_table(found, unknown, path)
+            with chdir(home()):
+                found = with_table(found, unknown, path)
         except Malformed as error:
             raise Malformed(f"{path}: {error}") from error
     return found

@@ -1,6 +1,6 @@
 """The result of a claim in one run, and the exit code of a run."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -32,10 +32,11 @@ class Result:
     origin: Origin | None = None
     location: str = ""  # the file and line of the claim
     theorem: Theorem | None = None  # none if the statement could not be built
-    bad_input: bool = False  # it is unknown because a file is damaged or has no claim
+    bad_input: bool = False  # it is unknown because its code failed, or a certificate is damaged or has no claim
     kind: Kind | None = None
     repaired_by: tuple[str, ...] = ()
     title: str = ""
+    failed: bool = False  # it is bad input because the user's code failed
 
     @property
     def claimed(self) -> str:
@@ -62,5 +63,8 @@ class Result:
 
 
 def exit_code(results: Iterable[Result]) -> Exit:
-    codes = {result.exit for result in results}
+    return worst([result.exit for result in results])
+
+
+def worst(codes: Collection[Exit]) -> Exit:
     return next((code for code in PRECEDENCE if code in codes), Exit.AS_EXPECTED)

@@ -22,6 +22,15 @@ class Store:
     def find(self, claim: str) -> Path | None:
         return next((path for suffix in SUFFIXES if (path := self.folder / f"{claim}{suffix}").is_file()), None)
 
+    def namesakes(self, claim: str) -> dict[str, Path]:
+        """The certificates whose ids are this one, in any letter case."""
+        pattern = "".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in claim)
+        found = ((path, suffix) for suffix in SUFFIXES for path in self.folder.glob(pattern + suffix) if path.is_file())
+        return {self.id_at(path, suffix): path for path, suffix in found if not Output(path, CERTIFICATE).refusal()}
+
+    def id_at(self, path: Path, suffix: str) -> str:
+        return path.relative_to(self.folder).as_posix().removesuffix(suffix)
+
     def output(self, claim: str) -> Output:
         path = self.folder / f"{claim}{SUFFIXES[0]}"
         return Output(path, CERTIFICATE, force=self.dedicated and is_damaged(path))
@@ -36,9 +45,7 @@ class Store:
     def certificates(self) -> dict[str, Path]:
         """Every certificate here, by the claim id that its path gives. No id has a hidden part, such as macOS's ._*."""
         found = {
-            path.relative_to(self.folder).as_posix().removesuffix(suffix): path
-            for suffix in SUFFIXES
-            for path in sorted(self.folder.rglob(f"*{suffix}"))
+            self.id_at(path, suffix): path for suffix in SUFFIXES for path in sorted(self.folder.rglob(f"*{suffix}"))
         }
         return {name: path for name, path in found.items() if "/." not in f"/{name}"}
 

@@ -1,9 +1,7 @@
 """The work on one claim, as it is done in a worker process."""
 
-import sys
-import traceback
-from collections.abc import Callable, Mapping
-from contextlib import redirect_stdout, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from inspect import signature
 from math import inf
@@ -11,18 +9,21 @@ from pathlib import Path
 from time import perf_counter
 
 from ..authoring.claims import Claim, Outcome, Procedure
+from ..authoring.lookups import no_lookups
 from ..kernel import certificates, codec
 from ..kernel.certificates import Certificate, Proof
 from ..kernel.errors import Malformed, Refusal
 from ..kernel.statements.statement import Statement
+from ..search.counterexamples.senseless import check_sense
+from ..support.processes import announce
 from ..support.settings import settled
 from ..wording.counterexamples import Clues
 from ..wording.prose import Theorem
 from ..wording.theorems import theorem
-from .catalogue import Entry, location, short, users_code
 from .judging import judge, with_opinions
 from .sharing import abridged
 from .store import Store
+from .users.blame import Stage, blamed, frames_of, is_users_fault, location, short, users_code
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Report:
 def statement_of(claim: Claim, settings: Mapping[str, str]) -> tuple[Statement | Procedure, set[str]]:
     """The statement, rebuilt from its source, and the settings that reached it."""
     with users_code(location(claim)):
-        statement, used = settled(claim.build, settings)
+        statement, used = settled(no_lookups()(claim.build), settings)
         if not isinstance(statement, Statement | Procedure):
             raise Malformed(f"{claim.id} must return a statement such as decodes(...), not {type(statement).__name__}")
         if isinstance(statement, Statement):
@@ -45,64 +46,77 @@ def statement_of(claim: Claim, settings: Mapping[str, str]) -> tuple[Statement |
     return statement, used
 
 
+def settings_used(claim: Claim, settings: Mapping[str, str]) -> set[str]:
+    return statement_of(claim, settings)[1]
+
+
 @dataclass(frozen=True)
 class Task:
-    entry: Entry
     store: Store | None  # where to look for its certificate
     settings: Mapping[str, str] = field(default_factory=dict)
     quick: bool = True
+    searching: bool = False  # if the stored certificate will not do
     earlier: Mapping[str, Path] = field(default_factory=dict)  # certificates whose lemmas a search may take over
-    budget: float | None = None
-    status: Path | None = None  # a file that says how far a search is, so that it can be told after a kill
+    budget: float = inf
+    unwritable: str = ""  # why a new certificate could not be stored, in which case none is searched for
     notes: Path | None = None  # a folder for this run, in which second opinions note what they have agreed with
 
-    @property
-    def clues(self) -> Clues:
-        claim, unchanged = self.entry.claim, None
+    def clues(self, claim: Claim) -> Clues:
+        unchanged = None
         changed = self.settings.keys() & signature(claim.build).parameters.keys()
         if changed and claim.expected == "proved":
             with suppress(Malformed):
                 unchanged, _ = statement_of(claim, {k: v for k, v in self.settings.items() if k not in changed})
         return Clues(claim.tokens, unchanged if isinstance(unchanged, Statement) else None)
 
-    def perform(self, work: Callable[["Task", Statement], Report]) -> Report:
-        """Bad input is raised. Any other fault becomes the verdict `error`."""
-        start, claim = perf_counter(), self.entry.claim
+    def perform(self, claim: Claim) -> Report:
+        """Bad input is raised, and so is a failure of the user's code. A fault of ours becomes the verdict `error`."""
+        start = perf_counter()
         statement, used = statement_of(claim, self.settings)
         try:
-            with redirect_stdout(sys.stderr):
-                report = (
-                    Report(statement.settle(self.quick)) if isinstance(statement, Procedure) else work(self, statement)
-                )
-                if not self.quick and report.outcome.verdict not in ("unknown", "error"):
-                    report = replace(report, outcome=with_opinions(report.outcome, claim.opinions))
+            report = self.settle(claim, statement)
         except Malformed as error:
             raise Malformed(f"{location(claim)}: {claim.id}: {error}") from error
         except Refusal as error:
             report = Report(Outcome("unknown", scope_of(statement), detail=str(error)))
-        except Exception as error:
-            place = traceback.extract_tb(error.__traceback__)[-1]
+        except BaseException as error:
+            if is_users_fault(error):
+                raise blamed(error, location(claim)) from error
+            place = frames_of(error)[-1]
             detail = f"{type(error).__name__} at {short(place.filename)}:{place.lineno}: {error}"
             report = Report(Outcome("error", scope_of(statement), detail=detail))
         # A verdict under a changed parameter must not pass for a verdict on the claim as its source states it.
         changed = "".join(f"; with {name} set to {self.settings[name]}" for name in sorted(used))
-        outcome = replace(
-            report.outcome, scope=report.outcome.scope + f"; {claim.caveat}" * bool(claim.caveat) + changed
-        )
+        scope = f"{report.outcome.scope}{f'; {claim.caveat}' * bool(claim.caveat)}{changed}"
+        outcome = replace(report.outcome, scope=scope, detail=str(report.outcome.detail))
         return replace(report, outcome=outcome, seconds=perf_counter() - start, theorem=theorem(statement))
+
+    def settle(self, claim: Claim, statement: Statement | Procedure) -> Report:
+        if isinstance(statement, Procedure):
+            announce(Stage(theirs=True))
+            report = Report(statement.settle(self.quick))
+        else:
+            check_sense(statement)
+            report = recheck(self, claim, statement)
+            if self.searching and report.outcome.verdict == "unknown":
+                report = search(self, claim, statement)
+        if self.quick or report.outcome.verdict in ("unknown", "error"):
+            return report
+        announce(Stage("no answer from its opinions", theirs=True))
+        return replace(report, outcome=with_opinions(report.outcome, claim.opinions))
 
 
 def scope_of(statement: Statement | Procedure) -> str:
     return statement.scope if isinstance(statement, Statement) else ""
 
 
-def recheck(task: Task, statement: Statement) -> Report:
+def recheck(task: Task, claim: Claim, statement: Statement) -> Report:
     """Check the stored certificate, provided that it is about this very statement."""
 
     def unknown(why: str, damaged: bool = False) -> Report:
         return Report(Outcome("unknown", statement.scope, detail=f"{why}; run `verify prove`"), damaged=damaged)
 
-    if task.store is None or (path := task.store.find(task.entry.id)) is None:
+    if task.store is None or (path := task.store.find(claim.id)) is None:
         return unknown("its certificate is missing")
     try:
         certificate = certificates.load(path)
@@ -111,7 +125,7 @@ def recheck(task: Task, statement: Statement) -> Report:
     if codec.encode(certificate.statement) != codec.encode(statement):
         return unknown("its certificate is stale: the weights or the statement have changed")
     try:
-        outcome = judge(certificate, task.clues)
+        outcome = judge(certificate, task.clues(claim))
     except Refusal as error:
         return unknown(f"its certificate is rejected: {error}")
     if task.quick:
@@ -121,27 +135,27 @@ def recheck(task: Task, statement: Statement) -> Report:
     return Report(with_opinions(outcome, second_opinions(certificate, task.notes)))
 
 
-def search(task: Task, statement: Statement) -> Report:
-    """Keep a stored certificate while it checks; otherwise look for a proof or a counterexample."""
-    if (stored := recheck(task, statement)).outcome.verdict != "unknown":
-        return stored
+def search(task: Task, claim: Claim, statement: Statement) -> Report:
+    """Look for a proof or a counterexample."""
+    if task.unwritable:
+        raise Malformed(task.unwritable)
     from ..search.solve import solve
 
     def watch(stage: str) -> None:
-        if task.status:
-            task.status.write_text(stage, encoding="utf-8")
+        announce(Stage(stage, theirs=claim.hints is not None))
 
+    watch("no answer")
     earlier = []
     for path in task.earlier.values():
         with suppress(Malformed):
             earlier.append(certificates.load(path).evidence)
     proofs = [evidence for evidence in earlier if isinstance(evidence, Proof)]
-    evidence, remarks = solve(statement, task.entry.claim.hints, watch, proofs, task.budget or inf)
-    certificate = certificates.loads(data := certificates.dumps(Certificate(task.entry.id, statement, evidence)))
+    evidence, remarks = solve(statement, claim.hints, watch, proofs, task.budget)
+    certificate = certificates.loads(data := certificates.dumps(Certificate(claim.id, statement, evidence)))
     if task.store and task.earlier:
         data = certificates.dumps(abridged(certificate, task.store, list(task.earlier)))
     try:
-        outcome = judge(certificate, task.clues)
+        outcome = judge(certificate, task.clues(claim))
     except Refusal as error:
         return Report(Outcome("error", statement.scope, detail=f"the kernel rejects what the search found: {error}"))
     if remarks is not None:
@@ -151,11 +165,3 @@ def search(task: Task, statement: Statement) -> Report:
             extra={"smallest": remarks.smallest},
         )
     return Report(outcome, certificate=data)
-
-
-def recheck_task(task: Task) -> Report:
-    return task.perform(recheck)
-
-
-def search_task(task: Task) -> Report:
-    return task.perform(search)

@@ -66,11 +66,13 @@ class Output:
             if found and holds_data(found) and not self.force and not self.kind.admits(self.path):
                 raise Malformed(f"{self.path}: it is not {self.kind.name}, so it is left as it is; {self.kind.advice}")
 
-    def allowed(self) -> bool:
-        with suppress(Malformed):
+    def refusal(self) -> str:
+        """What `check` would say, if anything."""
+        try:
             self.check()
-            return True
-        return False
+        except Malformed as error:
+            return str(error)
+        return ""
 
     def write(self, data: bytes) -> None:
         self.check()

@@ -4,8 +4,10 @@ Whatever a task prints goes to standard error, and it has no standard input.
 """
 
 import gc
+import io
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -141,9 +143,17 @@ def serve(connection: Any, thresholds: tuple[int, int, int]) -> None:
             if os.getpid() != pid:  # a copy that the task forked must not answer too
                 os._exit(0)
             try:
-                connection.send(reply)
+                Plain(sent := io.BytesIO()).dump(reply)
+                connection.send_bytes(sent.getbuffer())
             except Exception as error:
                 connection.send(("result", Lost(f"its answer cannot be sent: {error}")))
+
+
+class Plain(pickle.Pickler):
+    """Text of a class that only this process may know, such as a user's enum, is sent as plain text."""
+
+    def reducer_override(self, value: Any) -> Any:
+        return (str, (str.__str__(value),)) if isinstance(value, str) else NotImplemented
 
 
 def attempt(function: Callable[[Any], Any], item: Any, budget: float | None) -> tuple[str, Any]:

@@ -29,6 +29,7 @@ Result = TypeVar("Result")
 Grouping: TypeAlias = Callable[[Any], Hashable]
 
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"  # forking is cheap, and safe only there
+BACKSTOP = 3600  # seconds: the budget where nothing is searched for
 CONNECT_SECONDS = 10
 POLL_SECONDS = 0.5  # a worker's death goes unheard while a process that it forked holds its connection
 
