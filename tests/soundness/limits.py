@@ -19,7 +19,7 @@ from . import oversized, oversized_certificates  # noqa: F401  (they list the tr
 from .common import ROOT, wait_if_paused
 from .trials import IN, TRIALS
 
-MEMORY, SECONDS = 2**30, 10
+MEMORY = 2**30
 
 
 def write(content):
@@ -57,12 +57,14 @@ def attempt(trial, seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("globs", nargs="*", default=["*"], metavar="GLOB")
-    parser.add_argument("--seconds", type=int, default=SECONDS, help="of CPU for each trial")
+    parser.add_argument("--seconds", type=int, help="of CPU for each trial, in place of its own")
     options, results = parser.parse_args(), {}
     for name in (name for name in TRIALS if any(fnmatch(name, glob) for glob in options.globs)):
         wait_if_paused()
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
-            fault, seconds, megabytes, said = results[name] = attempt(TRIALS[name], options.seconds)
+            fault, seconds, megabytes, said = results[name] = attempt(
+                TRIALS[name], options.seconds or TRIALS[name].seconds
+            )
         why = f"  {fault}: ...{said[-300:]}" if fault else ""
         print(f"{'FAIL' if fault else 'ok  '} {seconds:5.1f} s {megabytes:4} MB  {name}{why}", flush=True)
     failures = sum(result[0] is not None for result in results.values())

@@ -117,12 +117,20 @@ program(
     says=f"from 1 to {LIMITS['WINDOW']}",
 )
 program(
-    "AUTOMATON_STATES",
+    "AUTOMATON_STATES: a wide window",
+    """
+    from verify.systems import System, automaton, summarising
+    automaton(System(lambda window: 0, summarising(40, 2, halting=[0, 1])), {"a": 3, "b": 4}, [1])
+    """,
+)
+program(
+    "AUTOMATON_STATES: each found by running the model",
     """
     from verify.systems import System, automaton, summarising
     counting = System(lambda window: sum(window) if window[:1] == (2,) else 0, summarising(3, 2, halting=[0, 1]))
     automaton(counting, {"a": 3, "b": 4}, [1])
     """,
+    seconds=60,  # nothing tells such a model from one with fewer states, short of running it
 )
 program(
     "SEARCHED_WORDS",

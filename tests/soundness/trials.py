@@ -44,17 +44,20 @@ class Trial(NamedTuple):
     command: list[str]
     content: Callable[[], bytes | None] | None  # gives the bytes of IN, or writes it
     says: str | None  # part of the refusal
+    seconds: int  # of CPU
 
 
-def trial(name, line, content=None, says=None, start=("-m", "verify")):
+def trial(name, line, content=None, says=None, seconds=10, start=("-m", "verify")):
     """By default the refusal must give the value of the limit."""
     if not name.startswith("inside"):
         says = says or f"limit of {LIMITS[name.partition(':')[0]]:,}"
-    TRIALS[name] = Trial([sys.executable, *start, *(line.split() if isinstance(line, str) else line)], content, says)
+    TRIALS[name] = Trial(
+        [sys.executable, *start, *(line.split() if isinstance(line, str) else line)], content, says, seconds
+    )
 
 
-def program(name, text, content=None, says=None):
+def program(name, text, content=None, says=None, seconds=10):
     """For a limit that only the Python API can reach."""
     code = f"from verify.kernel.errors import Refusal\ntry:\n{indent(dedent(text), ' ')}\n"
     code += "except Refusal as refusal: print(refusal)"
-    trial(name, [code], content, says, start=["-c"])
+    trial(name, [code], content, says, seconds, start=["-c"])
