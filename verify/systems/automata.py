@@ -30,8 +30,7 @@ class Automaton:
             for target in targets:
                 if numbers.setdefault(target, len(states)) == len(states):
                     states.append(target)
-            if len(states) > limits.AUTOMATON_STATES:
-                raise Undecided(f"the automaton has more than the limit of {limits.AUTOMATON_STATES:,} states")
+            check_states(len(states))
             moves.append(tuple(numbers[target] for target in targets))
         return Automaton(letters, tuple(moves), frozenset(n for n, state in enumerate(states) if accepts(state)))
 
@@ -64,7 +63,8 @@ def automaton(system: System, letters: Mapping[str, int], accepting: Collection[
     """
     if (trigger := system.manager.trigger) is None:
         raise Malformed(f"only a summarising system has an automaton, and this manager is {system.manager.name}")
-    full, accepting = system.number(trigger), replayed(accepting)
+    full, accepting, names = system.number(trigger), replayed(accepting), alphabet(letters)
+    check_states(len(set(letters.values())) ** (full - 1))  # each string that is too short to summarise is a state
 
     def move(buffer: Window | None, letter: str) -> Window | None:
         if buffer is None:  # the model had no summary to give
@@ -89,7 +89,12 @@ def automaton(system: System, letters: Mapping[str, int], accepting: Collection[
         return running.result in accepting
 
     start: Window | None = ()
-    return Automaton.explore(alphabet(letters), start, move, accepts).minimal()
+    return Automaton.explore(names, start, move, accepts).minimal()
+
+
+def check_states(count: int) -> None:
+    if count > limits.AUTOMATON_STATES:
+        raise Undecided(f"the automaton has more than the limit of {limits.AUTOMATON_STATES:,} states")
 
 
 def alphabet(letters: Mapping[str, int]) -> str:
