@@ -144,3 +144,11 @@ def test_a_missing_opinion_fails_ci():
 
     assert said("relu/max", "kernel", "z3", "sympy") == said("summarise/progress", "kernel", "z3") == []
     assert said("relu/max", "kernel") == ["relu/max is not checked by z3", "relu/max is not checked by sympy"]
+
+
+@pytest.mark.parametrize("gap", [1, 2])
+def test_z3_knows_a_product_of_integers_among_reals(gap):
+    k, c, x = Length("k"), Length("c"), Input("x")
+    cases = implies(x <= k * c, t > k * c, x <= t - gap)
+    certificate = Certificate("test", holds(cases), Proof((), (), (Lemma("the claim", None, ZERO, ()),)))
+    assert (second_opinions(codec.reread(certificate))["z3"]() is None) == (gap == 1)

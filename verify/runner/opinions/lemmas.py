@@ -7,6 +7,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from math import prod
 
 import z3
 
@@ -120,10 +121,29 @@ class Decider:
         self.solver.pop()
         if answer != z3.unknown:
             return answer
-        if ask(asked.formula(OpaqueProducts()), THOROUGH // 8, nonlinear=False) == z3.unsat:
+        if ask(asked.formula(OpaqueProducts()), BRIEF, nonlinear=False) == z3.unsat:
             return z3.unsat
+        plain = smt.both([plain, *same_products(plain)])
         answer = ask(plain, THOROUGH, nonlinear=False)
         return answer if answer != z3.unknown else ask(plain, THOROUGH // 8, nonlinear=True)
+
+
+def same_products(formula: smt.Ast) -> list[smt.Ast]:
+    """Equations that give each product a name, by its factors.
+
+    Left alone, a product of integers is one unknown to z3, and the same product among reals is another.
+    """
+    waiting, seen, equations = [formula], {formula.get_id()}, []
+    for node in waiting:
+        waiting += [child for child in node.children() if child.get_id() not in seen]
+        seen |= {child.get_id() for child in node.children()}
+        numbers = [x for x in node.children() if z3.is_int_value(x) or z3.is_rational_value(x)]
+        if z3.is_mul(node) and node.num_args() - len(numbers) > 1:
+            factors = [x.arg(0) if z3.is_to_real(x) else x for x in node.children() if not any(map(x.eq, numbers))]
+            sort = z3.IntSort() if all(map(z3.is_int, factors)) else z3.RealSort()
+            named = z3.Const(f"product of {sorted(x.get_id() for x in factors)}", sort)
+            equations.append(node == prod(numbers, start=named))
+    return equations
 
 
 def sha256(parts: list[object]) -> bytes:
