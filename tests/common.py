@@ -58,7 +58,7 @@ def point(statement, **values):
         return [(index, value)]
 
     def shape(value):
-        return (len(value), *shape(value[0])) if isinstance(value, list) else ()
+        return (len(value), *shape(value[0] if value else 0)) if isinstance(value, list) else ()
 
     return tuple(
         Given(u.role, u.name, shape(values[u.name]), u.sort, tuple(cells(values[u.name]))) for u in statement.unknowns

@@ -121,7 +121,8 @@ def adder() -> Machine:
                 turn = Rule(None, 1, f"done {new // 2}") if new % 2 == 0 else None
                 edge = ("#", Rule(None, -1, f"take {following} {new}")) if following else ("_", turn)
                 rules[f"skip {numeral} {new}", edge[0]] = edge[1]
-                rules.setdefault((f"take {numeral} {balance}", edge[0]), edge[1])  # a missing digit is 0
+                if digit == 0 and edge[1]:  # a missing digit is 0
+                    rules[f"take {numeral} {balance}", edge[0]] = edge[1]
     for carry in (0, 1):
         rules |= {(f"done {carry}", digit): Rule(None, 1, f"more {carry}") for digit in "01"}
         rules |= {(state, None): Rule(None, 1, state) for state in (f"done {carry}", f"more {carry}")}

@@ -84,7 +84,7 @@ class AnyMachine:
     def watch(self) -> Watch:
         """Its run on an infinite tape, with the registers `state` and `head`."""
         program = Program(self.write, self.move, self.follow, bounded=False)
-        return Watch(program.on(self.length, self.tape(POSITION), self.start))
+        return Watch(program.on(term(self.length), term(self.tape(POSITION)), term(self.start)))
 
 
 def decoded(net: Transformer, width: int, windows: Callable[..., Formula] | None = None) -> Function:

@@ -27,8 +27,8 @@ from verify import (
 )
 from verify.systems import Automaton, System, disagreement, summarising, watch
 
-from . import PAPER
-from .languages import ADDITION, COPY, PALINDROME, Language
+from .. import PAPER
+from ..languages import ADDITION, COPY, PALINDROME, Language
 
 if TYPE_CHECKING:
     from verify.hints import Prover

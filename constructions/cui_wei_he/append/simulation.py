@@ -1,0 +1,82 @@
+"""The appending manager is a linear-space machine: Propositions 5.2 and 5.4.
+
+The paper cites Schuurmans et al. (arXiv 2410.03170) for the step from machines to Lag systems, and gives no
+construction. The Lag rules here are ours; `verify.systems.simulation` states them.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from verify import Claim, Length, Size, Statement, Table, Tokens, claim, holds, implies
+from verify.systems import (
+    AnyAnswers,
+    appending,
+    for_machine,
+    prove_simulation,
+    simulation,
+    watch,
+)
+
+from .. import PAPER
+from ..languages import ADDITION, ANBNCN, COPY, PALINDROME, Language
+from ..lookup import K, f, lookup
+
+if TYPE_CHECKING:
+    from verify.hints import Prover
+
+n, t = Length("n", min=0), Length("t", min=0)
+answers, halting = Table("answers", [Size("T")], below=K), Table("halting", [K], below=2)
+
+
+def never_longer(prover: Prover) -> None:
+    from verify.hints import Var
+
+    low, high, u = prover.function("process system low"), prover.function("process system high"), Var("u")
+    length = high(u) - low(u)
+    bounded = implies(u >= 0, (length >= 0) & ((length <= n) | (length <= 1)))
+    prover.prove("the length", bounded, unfold=[low(u), high(u)], measure=u, induct=[{"u": u - 1}])
+    prover.prove("the claim", use=[("the length", {"u": t})], unfold=[low(t + 1), high(t + 1)])
+
+
+@claim(
+    "append/linear-space",
+    title="under the appending manager the string never grows",
+    source=f"{PAPER}, section 5.1, Prop. 5.2",
+    origin="printed",
+    hints=never_longer,
+)
+def linear_space() -> Statement:
+    """Whatever the model answers, and so for every model and window, a string that is not empty never grows: it stays
+    within n tokens, or one if the input is empty."""
+    manager = appending(Size("N"), lambda token: halting(token) == 1)
+    system = watch(manager, AnyAnswers(answers), n, Tokens("word", n, below=K))
+    length = system.length(t)
+    return holds(implies(length >= 1, system.length(t + 1) <= length) & ((length <= n) | (length <= 1)))
+
+
+@claim(
+    "append/any-machine",
+    title="appending simulates any machine on a bounded tape",
+    source=f"{PAPER}, section 5.1, Prop. 5.4",
+    hints=prove_simulation,
+)
+def any_machine() -> Statement:
+    """For any machine on a bounded tape, and any table that meets our Lag rules for it, App. B's transformer under the
+    appending manager simulates the machine."""
+    return simulation(lookup(), f)
+
+
+def simulated(language: Language) -> Claim:
+    return Claim(
+        f"append/{language.name}",
+        lambda: for_machine(simulation(lookup(), f), language.machine()),
+        f"App. B's transformer under the appending manager simulates our machine for {language.description}.",
+        f"{PAPER}, section 5.1, Prop. 5.4",
+        hints=prove_simulation,
+        reuses="append/any-machine",
+        title=f"it simulates our machine for {language.short}",
+    )
+
+
+instances = [simulated(language) for language in (COPY, PALINDROME, ADDITION, ANBNCN)]
