@@ -6,10 +6,11 @@ from fractions import Fraction
 from math import comb, gcd, lcm
 
 from ..graphs.classes import count_classes, representatives
-from ..graphs.parameters import edges_of, parameter_graph, prune
+from ..graphs.parameters import edges_of, prune
 from ..kernel.errors import Malformed
 from ..kernel.looped.nets import Net
 from ..support import limits
+from .audit import audit
 from .prefix import PrefixCode
 
 
@@ -59,17 +60,12 @@ def recount(net: Net, nonzeros: int | None = None, code: PrefixCode | None = Non
     the field widths and the length of the code, by default the one with the smallest alphabet that holds the net.
     """
     code, expected = code or coarsest_code(net), net.nonzeros if nonzeros is None else nonzeros
-    if (edges := parameter_graph(net).number_of_edges()) != expected:
-        return f"networkx counts {edges:,} non-zeros, not {expected:,}"
-    pruned = prune(net)
-    graph = parameter_graph(pruned)
-    W, units = graph.number_of_edges(), graph.number_of_nodes() - 1
-    layers = len({unit[0] for unit, degree in graph.in_degree if degree}) or 1
-    widths, found = (
-        code.widths(W),
-        f"networkx counts {W:,} non-zeros, {units:,} units and {layers:,} layers once pruned",
-    )
-    if (units, layers) != (sum(layer.inputs for layer in pruned.layers), len(pruned.layers)):
+    counts, pruned = audit(net, code)[0], prune(net)
+    if counts.nonzeros != expected:
+        return f"networkx counts {counts.nonzeros:,} non-zeros, not {expected:,}"
+    W, units, layers = counts.live_nonzeros, counts.live_units, counts.live_layers
+    widths, found = code.widths(W), f"networkx counts {W:,} live non-zeros, {units:,} units and {layers:,} layers"
+    if (W, units, layers) != (pruned.nonzeros, sum(layer.inputs for layer in pruned.layers), len(pruned.layers)):
         return f"{found}, and the pruned net declares other sizes"
     if units > 2 * W + 3 or layers > max(W, 1):
         return f"{found}, which is more than 2W + 3 units or W layers"

@@ -68,7 +68,7 @@ class PrefixCode:
 
     def encode(self, net: Net) -> str:
         """The code of the pruned net, as 0s and 1s."""
-        self._check(net)
+        check_holds(self, net)
         edges, layers = pruned_edges(net)
         widths = self.widths(len(edges))
         rows = sorted(
@@ -101,19 +101,6 @@ class PrefixCode:
             raise Malformed(f"tuple {at + 1:,}, from bit {start + at * size + 1:,}: {why}") from None
         return net_of(edges, layers, self.clip)
 
-    def _check(self, net: Net) -> None:
-        if net.nonzeros > limits.CODE_NONZEROS:
-            raise Malformed(f"the net has more than the limit of {limits.CODE_NONZEROS:,} non-zeros for a code")
-        if net.clip != self.clip:
-            raise Malformed(f"the net has {clip_in_words(net.clip)}, and the code is for {clip_in_words(self.clip)}")
-        for source, (level, target), value in edges_of(net):
-            if not -self.bound <= value <= self.bound or value % self.delta:
-                slot = f"bias [{target}]" if source == BIAS else f"weight [{target}, {source[1]}]"
-                raise Malformed(
-                    f"layers[{(level - 1) % len(net.layers)}]: the {slot} is {value}, and the code holds only"
-                    f" multiples of delta {self.delta} up to the bound {self.bound}"
-                )
-
     def _rank(self, value: Rational) -> int:
         return 2 * (abs(value // self.delta) - 1) + (value < 0)
 
@@ -131,6 +118,21 @@ class PrefixCode:
                 raise BadTuple(at, "its slot does not come after that of the tuple before it")
             edges.append(((layer, source - 1) if source else BIAS, ((layer + 1) % layers, target), self._value(rank)))
         return edges
+
+
+def check_holds(code: PrefixCode, net: Net) -> None:
+    """Refuse a net that is too large for a code, or that does not have this code's constants."""
+    if net.nonzeros > limits.CODE_NONZEROS:
+        raise Malformed(f"the net has more than the limit of {limits.CODE_NONZEROS:,} non-zeros for a code")
+    if net.clip != code.clip:
+        raise Malformed(f"the net has {clip_in_words(net.clip)}, and the code is for {clip_in_words(code.clip)}")
+    for source, (level, target), value in edges_of(net):
+        if not -code.bound <= value <= code.bound or value % code.delta:
+            slot = f"bias [{target}]" if source == BIAS else f"weight [{target}, {source[1]}]"
+            raise Malformed(
+                f"layers[{(level - 1) % len(net.layers)}]: the {slot} is {value}, and the code holds only"
+                f" multiples of delta {code.delta} up to the bound {code.bound}"
+            )
 
 
 class BadTuple(Exception):

@@ -74,34 +74,26 @@ class Pruning(LivePart):
         W, L, V, width = net.count, net.depth, self.count, net.width
         (layer, source, target, _), after, kept = net.fields, self.level_after, self.kept
 
-        # `fed` marks at least the units that the bias reaches, and `heard` at least those that reach a channel.
-        self.fed, self.heard = fed, heard = [Table(name, (L, width), below=2) for name in ("fed", "heard")]
-
+        # `fed` marks at least the units that the bias reaches. A tuple may be left out if its source is not fed, since
+        # that stays zero, or if its target is not kept, since no live tuple reads that.
+        self.fed = fed = Table("fed", (L, width), below=2)
         self.reads_fed = reads_fed = of_tuple(
             "reads_fed", lambda _, k: when(source(k) == 0, 1, fed(layer(k), source(k) - 1)), W
         )
-        self.writes_heard = writes_heard = of_tuple("writes_heard", lambda _, k: heard(after(layer(k)), target(k)), W)
+        self.feeds_on = forall([W], lambda k: implies(reads_fed(k) == 1, fed(after(layer(k)), target(k)) == 1))
+        self.rest_is_dead = forall(
+            [W], lambda k: implies(V <= k, reads_fed(k) == 1, kept(after(layer(k)), target(k)) == 0)
+        )
+
         self.label = label = Table("label", (L, width), below=width)
+        self.channels_stay = forall([CHANNELS], lambda unit: label(0, unit) == unit)
         self.injective = forall(
             [L, width, width],
             lambda level, i, j: implies(
                 kept(level, i) == 1, kept(level, j) == 1, label(level, i) == label(level, j), eq(i, j)
             ),
         )
-        self.feeds_on = forall([W], lambda k: implies(reads_fed(k) == 1, fed(after(layer(k)), target(k)) == 1))
-        self.hears_back = forall(
-            [W], lambda k: implies(writes_heard(k) == 1, source(k) > 0, heard(layer(k), source(k) - 1) == 1)
-        )
-        self.channels = forall([CHANNELS], lambda unit: (heard(0, unit) == 1) & (label(0, unit) == unit))
-        self.live_first = forall([W], lambda k: eq(V > k, (reads_fed(k) == 1) & (writes_heard(k) == 1)))
-        self.assumptions = [
-            self.feeds_on,
-            self.hears_back,
-            self.channels,
-            self.live_first,
-            self.is_written,
-            self.injective,
-        ]
+        self.assumptions = [self.feeds_on, self.rest_is_dead, self.is_written, self.channels_stay, self.injective]
 
         self.fields = (
             of_tuple("pruned_layer", lambda _, k: layer(k) - self.first_layer(V), V),

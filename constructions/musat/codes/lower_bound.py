@@ -60,8 +60,8 @@ def lower_for_code() -> Statement:
     code stops where the code ends, and the net that it reads has the same halt, emit and bit channels (units 0 to 2)
     at every iteration, so it prints the same. Non-zero k is 1 - 2 sign(k), in layer(k), from source(k) to the unit
     target(k); source 0 is the bias, and i + 1 is unit i. The assumptions do not restrict the net: every net meets
-    them if `fed` marks the units that the bias reaches, `heard` marks those that reach a channel, the V non-zeros
-    from a fed source to a heard target are listed first, and `label` numbers the units that those touch."""
+    them if `fed` marks the units that the bias reaches, the V non-zeros on a walk from the bias to a channel are
+    listed first, and `label` numbers the units that those touch, level by level and the channels first."""
     return shallow.theorem(shallow.decoded.state()(t, c) == shallow.net.state()(t, c))
 
 

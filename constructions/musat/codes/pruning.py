@@ -48,9 +48,10 @@ labels_fit = pruning.labels_below(lambda _: pruned.width)
     caveat=f"nets of 1 to {tuples.DEPTHS} layers; {PRUNE_IS_TESTED}",
 )
 def prune_keeps_output() -> Statement:
-    """In a ternary net of 1 to 3 layers and any width, keep the V tuples from a unit that is fed to one that is heard,
-    drop the layers before the first of them, and relabel their units by any injective map that fixes the channels.
-    The three channels are then the same at every iteration, and so are the output and the halting time."""
+    """In a ternary net of 1 to 3 layers and any width, keep the first V tuples, where each of the others reads a unit
+    that the bias does not reach, or writes one that is not kept. Drop the layers before the first that is used, and
+    relabel the kept units by any injective map that fixes the channels. The three channels are then the same at every
+    iteration, and so are the output and the halting time. The tuples are as in sandwich/lower-for-code."""
     same = pruned.state()(tuples.t, tuples.c) == net.state()(tuples.t, tuples.c)
     return holds(same, where=[*pruning.assumptions, labels_fit])
 

@@ -1,4 +1,4 @@
-"""Why pruning keeps the channels: a unit that is not fed stays zero, and a kept unit that is heard keeps its sum."""
+"""Why pruning keeps the channels: a unit that is not fed stays zero, and a kept unit keeps its sum."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def kept_ends(p: Prover, pruning: Pruning, assumed: Assumed) -> None:
     """The lemma "a live tuple": its ends are kept, and neither its layer nor one that it reads is dropped."""
     (k,), (layer, source, target, _), V = variables("k"), pruning.net.fields, pruning.count
     level, first = pruning.level_after(layer(k)), pruning.first_layer(V)
-    unfold_everywhere(p, [pruning.reads_fed(k), pruning.writes_heard(k)])
+    unfold_everywhere(p, [pruning.reads_fed(k)])
     reads = all_of(pruning.kept(layer(k), source(k) - 1) == 1, implies(layer(k) >= 1, first < layer(k)))
     p.prove(
         "a live tuple",
@@ -75,7 +75,7 @@ def same_channels(p: Prover, pruning: Pruning, assumed: Assumed, before: Run, af
     net, V, first, label = pruning.net, pruning.count, pruning.first_layer(pruning.count), pruning.label
     (layer, source, target, _), W, L = net.fields, net.count, net.depth
     tick, written, unit = clock(p, net), pruning.level_after(level), source(k - 1) - 1
-    opaque: list[Any] = [*before.opaque, *after.opaque, tick, pruning.fed, pruning.heard, label, pruning.kept]
+    opaque: list[Any] = [*before.opaque, *after.opaque, tick, pruning.fed, pruning.kept]
     inside = all_of(time >= 0, level >= 0, level < L, net.has_unit(j), k >= 0, k <= W)
     earlier: list[dict[str, Term]] = [
         {"k": k - 1},
@@ -93,18 +93,18 @@ def same_channels(p: Prover, pruning: Pruning, assumed: Assumed, before: Run, af
         induct=earlier,
         hide=opaque,
     )
-    heard = pruning.heard(written, j) == 1
+    kept = pruning.kept(written, j) == 1
     p.prove(
         "a dead tuple",
-        implies(inside, time >= 1, k > V, heard, before.sent(time, level, j, k - 1) == 0),
+        implies(inside, time >= 1, k > V, kept, before.sent(time, level, j, k - 1) == 0),
         unfold=[signal],
-        use=[*(("not fed", at) for at in earlier[1:]), before.ranges(k - 1), assumed(pruning.live_first, k - 1)],
+        use=[*(("not fed", at) for at in earlier[1:]), before.ranges(k - 1), assumed(pruning.rest_is_dead, k - 1)],
         hide=opaque,
     )
     tuples, its_level, its_unit = after.tuples, level - first, label(written, j)
     its_signal, listed = after.signal(time, its_level, tuples.source(k - 1)), (f"{after.name} is pruned", {"k": k - 1})
     live: list[Any] = [listed, ("a live tuple", {"k": k - 1}), before.ranges(k - 1)]
-    wanted, hit = all_of(inside, heard, pruning.kept(written, j) == 1), (layer(k - 1) == level) & (target(k - 1) == j)
+    wanted, hit = inside & kept, (layer(k - 1) == level) & (target(k - 1) == j)
     definitions = [field(k - 1) for field in pruning.fields[:3]]
     p.prove(
         "a live tuple sends the same",
@@ -126,7 +126,6 @@ def same_channels(p: Prover, pruning: Pruning, assumed: Assumed, before: Run, af
         return implies(
             all_of(time_ >= 0, level_ >= 0, L > level_, net.has_unit(j_), k_ >= 0, W >= k_),
             first <= level_,
-            pruning.heard(after_, j_) == 1,
             pruning.kept(after_, j_) == 1,
             after.sums(time_, level_ - first, label(after_, j_), minimum(k_, V)) == before.sums(time_, level_, j_, k_),
         )
@@ -136,7 +135,7 @@ def same_channels(p: Prover, pruning: Pruning, assumed: Assumed, before: Run, af
         "a live tuple reads the same",
         implies(wanted, time >= 1, k >= 1, k <= V, hit, so_far, its_signal == signal),
         unfold=[signal, its_signal, *definitions],
-        use=[*live, assumed(pruning.hears_back, k - 1), ("domain of label", {"i": level, "i2": unit})],
+        use=live,
         hide=opaque,
     )
     p.prove(
@@ -163,7 +162,7 @@ def same_channels(p: Prover, pruning: Pruning, assumed: Assumed, before: Run, af
             ("the same sums", {"time": t, "level": L - 1, "j": c, "k": W}),
             (f"{after.name} is pruned", {"k": 0}),
             ("a live tuple", {"k": 0}),
-            assumed(pruning.channels, c),
+            assumed(pruning.channels_stay, c),
         ],
         hide=opaque,
     )
