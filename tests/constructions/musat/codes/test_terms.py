@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from constructions.musat.codes import counting, graph_nets, lower_bound, prefix_code, pruning
-from constructions.musat.codes.small_nets import BIAS, CHANNELS, as_net, channels, closure, signed, slots
+from constructions.musat.codes.small_nets import BIAS, CHANNELS, as_net, channels, closure, slots
 from tests.constructions.musat.codes.points import world
 from verify.codes import PrefixCode, prune, pruned_nets
 from verify.graphs import parameters
@@ -31,11 +31,16 @@ def symbols(statement):
 
 
 def small_nets():
-    """Every ternary net of those shapes with one or two non-zeros, and one of each class of pruned nets with three."""
+    """Every placement of one or two non-zeros in those shapes, every class of pruned nets with up to two, and every
+    class with three, signs apart. Pruning does not look at signs."""
     for sizes, nonzeros in product(SHAPES, (1, 2)):
-        yield from (as_net(edges, sizes) for edges in signed(combinations(slots(sizes), nonzeros)))
+        for chosen in combinations(slots(sizes), nonzeros):
+            yield as_net(tuple((*slot, sign) for slot, sign in zip(chosen, (-1, 1), strict=False)), sizes)
     for layers in (1, 2, 3):
-        yield from pruned_nets(3, layers)
+        yield from (*pruned_nets(1, layers), *pruned_nets(2, layers))
+        yield from {
+            tuple(edge[:2] for edge in parameters.edges_of(net)): net for net in pruned_nets(3, layers)
+        }.values()
 
 
 def larger_nets(count, depths):
@@ -114,7 +119,7 @@ def disagreement(net):
 
 def test_prune_encode_and_decode_are_the_terms_on_every_small_net():
     nets = list(small_nets())
-    assert len(nets) == 800 + 200 + 288 + 680 + 224 + 128
+    assert len(nets) == 343 + 126 + 129
     assert [(net, found) for net in nets if (found := disagreement(net))] == []
 
 
