@@ -54,7 +54,7 @@ def load(path: Path, parts: Iterable[Part]) -> Iterator[tuple[Part, Tally]]:
                     printers = {output: printer_from(*printer) for output, printer in entry["printers"].items()}
                     yield part, Tally(Counter(entry["cores"]), printers)
     except OSError as error:
-        raise Malformed(f"{path}: cannot be opened: {error.strerror}") from error
+        raise Malformed(f"{path}: cannot be opened: {error.strerror or error}") from error
 
 
 def intact(line: str) -> Any:
