@@ -70,7 +70,7 @@ certificate("NUMBER_BITS: squaring")(lambda r: r.file(r.lemma(r.positive(r.tower
 certificate("NUMBER_BITS: a sum of fractions")(lambda r: r.file(r.lemma(r.positive(r("Add", long_fractions(r, 400))))))
 certificate("PRINTED_NODES")(lambda r: r.file(statement=r("Holds", r.positive(r.tower("Add", r.number(1), 99)))))
 certificate("WORK: a long range")(lambda r: r.file(r.computation(r.positive(r("Var", "i")), 10**30)))
-certificate("inside: a long range")(lambda r: r.file(r.computation(r.positive(r("Var", "i")), limits.WORK // 24)))
+certificate("inside: a long range")(lambda r: r.file(r.computation(r.positive(r("Var", "i")), limits.WORK // 30)))
 
 
 @certificate("NUMBER_BITS: a common denominator")
@@ -217,3 +217,42 @@ program(
     TRIALS["inside: a long range"].content,
     says="limit of 1 seconds",
 )
+
+
+@certificate("WORK: a witness with many iterations")
+def _(r):
+    state, one = [r("Block", name, []) for name in ("halt", "emit", "bit")], r.number(1)
+    layer = r("Matrix", [r("Part", None, state[2], one), r("Part", state[2], state[2], one)])
+    loop = r("Loop", r("LoopedNet", state, [layer]), r("Matrix", []))
+    return r.file(statement=r("Prints", loop, one, one, r("And", []), r.number(10**12)), witness=True)
+
+
+@certificate("WORK: a witness with a large matrix")
+def _(r):
+    block = r("Block", "b", [r.number(30_000)])
+    weights = r("Matrix", [r("Part", block, block, r("Multiply", [r("Var", "i"), r("Var", "j")]))])
+    applied = r("Application", r("ReluNet", [block], [weights]), r("Matrix", [r("Part", None, block, r.number(1))]))
+    unit = r("Call", r("Unit", applied, "output", block), [r.number(0)])
+    return r.file(statement=r("Holds", r.positive(unit)), witness=True)
+
+
+@certificate("WORK: a witness with many steps of a manager")
+def _(r):
+    zero, low, high = r.number(0), r("Var", "low"), r("Var", "high")
+    registers = [r("Let", low, low), r("Let", high, high)]
+    process = r("Process", "idle", [], r("Not", r("And", [])), zero, [], registers, zero)
+    watched = r("Watched", r("Execution", process, r.number(1), zero), "high")
+    return r.file(statement=r("Holds", r.positive(r("Call", watched, [r.number(10**12)]))), witness=True)
+
+
+@certificate("WORK: many ranges, each inside the limit")
+def _(r):
+    claim = r.positive(r("Add", [r("Var", "i"), r.wide(200)]))
+    ranges = r("Forall", [r("Var", "i")], [r.number(100_000)], claim)
+    return r.file(*(r("Computation", f"lemma {n}", ranges) for n in range(50)))
+
+
+@certificate("NESTING: after half a million nodes")
+def _(r):
+    r.wide(500_000)
+    return r.file(r.lemma(r.positive(r.tower("Add", r.number(1), limits.NESTING))))

@@ -246,6 +246,7 @@ class Execution(Named):
         while True:
             stops = int(now.look() is not None)
             world.work.spend(100 + len(now.cells))
+            limits.charge(300)
             named = {var.name: now.values[var.key] for var in self.process.variables}
             yield named | {RUNNING: running, STOPS: stops, RESULT: whole(now.result(now.values))}, dict(now.cells)
             running *= 1 - stops

@@ -13,6 +13,7 @@ from ..errors import Malformed
 from ..language.functions import Given, Index
 from ..language.matrices import LENGTH, POSITION, Block, Matrix, Part, column_indices, row_indices
 from ..language.terms import Add, And, Call, Equal, Expr, If, Multiply, Number, Symbol, Term, Var
+from ..limits import charge
 
 Sparse: TypeAlias = dict[int, Scalar]  # by coordinate; no value is zero
 Support: TypeAlias = Callable[[Values], set[int] | None]  # none if the form of the term shows nothing
@@ -51,6 +52,7 @@ class Rows(dict[int, Sparse]):
 
     def _multiple(self, row: int, factor: Scalar) -> Sparse:
         self.instance.evaluator.work.spend(20 + 10 * len(self[row]))
+        charge(25 * len(self[row]))
         return scaled(factor, self[row])
 
     def __missing__(self, row: int) -> Sparse:
