@@ -17,7 +17,7 @@ import yaml
 
 from tests.common import ROOT
 
-PAGES = ["README.md", "docs/tutorial.md", "docs/exports.md", "docs/commands.md"]
+PAGES = ["README.md", "docs/tutorial.md", "docs/exports.md", "docs/commands.md", "docs/one-proof.md"]
 PYTHON = f"{shlex.quote(sys.executable)} -P"
 PRELUDE = (
     f'verify() {{ {PYTHON} -m verify "$@"; }}; pytest() {{ {PYTHON} -m pytest "$@"; }}; python() {{ {PYTHON} "$@"; }}'

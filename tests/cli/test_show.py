@@ -19,7 +19,7 @@ steps = recursive("steps", lambda self, n: when(n <= 0, c, 2 * self(n - 1)))
 
 @construction("awkward")
 def awkward():
-    r"""100% of $5 & {more}: a_b ^ ~ # \input{secret} \end{document}"""
+    r"""100% of $5 & {more}: a_b ^ ~ # \input{secret} \end{document} λ ≤ β ~~ é 中 "q" `x_$`"""
     inner = x_1.to(π, lambda i, j: when((i > j) | ~(i <= 0), g(i) / c, -sqrt(2) * exp(Fraction(1, 2)))) + π.fill(3)
     up = inner @ π.to(π, eq) + x_1.to(π, lambda i, j: steps(i) * (i == j)) + π.fill(sqrt(E))
     position = positional(lambda p, n: x_1.fill(lambda j: p / n + known("t", [5, 7])(0) * j))
@@ -122,7 +122,34 @@ def test_the_latex_holds_the_same_matrices(verify):
 def test_the_latex_of_a_claim_is_that_of_its_own_weights(verify):
     code = verify("show", "lookup/bias-one-half", "--latex").out
     assert r"b_{1}^{(1)}[{\text{unit}}_{j, j_{2}}] = -\frac{1}{2}" in code
-    assert r"W_{1}^{(1)} = M_{1} M_{2}" in code and r"\sqrt{K} \cdot {[}i \ne j{]}" in code
+    assert r"W_{1}^{(1)} = M_{1} M_{2}" in code and r"\sqrt{K}\,{[i \ne j]}" in code
+
+
+def test_a_construction_comes_with_the_theorems_that_cover_it(verify):
+    def theorems(*arguments):
+        return re.findall(r"paragraph\{(.*?) \(\\texttt\{(.*?)\}", verify("show", *arguments, "--latex").out)
+
+    source = """
+K = Size("K", max=5)
+x, one, out = Input("x", min=0), block("one"), block("out")
+
+@construction("scale")
+def scale(bias=0):
+    return relu_net(one, one.to(out, K) + out.fill(bias))
+
+grows = Claim("grows", lambda: holds(outputs(scale(), x)[0] >= x), "")
+stays = Claim("stays", lambda: holds(outputs(scale(), x)[0] == x), "", expected="refuted")
+other = Claim("other", lambda: holds(outputs(scale(1), x)[0] > x), "")
+"""
+    both, latex = (
+        [("Theorem", "grows"), ("Refuted claim", "stays")],
+        verify("show", "grows", "mine.py", "--latex", source=source),
+    )
+    assert r"For every integer $K \in [1, 5]$ and every real $x \ge 0$:" in latex.out
+    assert theorems("scale", "mine.py") == theorems("scale", "mine.py", "--set", "K=2") == both
+    assert theorems("scale", "mine.py", "--set", "bias=1") == [("Theorem", "other")]
+    assert theorems("grows", "mine.py", "--set", "K=2") == [("Statement with K = 2", "grows")]
+    assert {name for _, name in theorems("permutation")} >= {"permutation/prints", "permutation/nonzeros"}
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="there is no pdflatex")
@@ -132,12 +159,12 @@ def test_the_latex_compiles_and_fits_the_page(verify):
         verify("show", "awkward", "mine.py", "--latex", "--set", "K=2"),
         verify("show", "lookup", "--latex", "--set", "K=4"),
         verify("show", "permutation", "--latex", "--set", "pi=1,2,3,4,5,6,7,8,0"),
+        *(verify("show", name, "--latex") for name in ("relu/max", "code/kraft", "two-token/bb4", "count/classes")),
     ]
     assert all(part.code == 0 for part in parts) and r"\input" not in parts[0].out
     body = "\n".join(part.out for part in parts)
-    document = (
-        rf"\documentclass{{article}}\usepackage{{amsmath,graphicx}}\begin{{document}}\sloppy {body}\end{{document}}"
-    )
+    assert body.isascii() and r"\ensuremath{\lambda} \ensuremath{\le}" in body
+    document = rf"\documentclass{{article}}\usepackage{{amsmath,graphicx}}\begin{{document}}{body}\end{{document}}"
     Path("paper.tex").write_text(document, encoding="utf-8")
     line = ["pdflatex", "-no-shell-escape", "-interaction=nonstopmode", "-draftmode", "paper.tex"]
     done = subprocess.run(line, capture_output=True, text=True, timeout=120)

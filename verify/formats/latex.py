@@ -41,6 +41,7 @@ ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030c\u0327", "`'^~\"vc", str
 def text(words: str) -> str:
     """Users' text stays text. The result is ASCII, so it compiles whatever the document's encoding and fonts are."""
     parts = re.split(r"`([^`]*)`", words)
+    parts = [re.sub(r"(?<![^\s(\[])'(?=\S)", "`", part) for part in parts]  # an opening quotation mark
     escaped = (re.sub(r"[<>!]=|->|.", lambda found: character(found[0]), part, flags=re.DOTALL) for part in parts)
     return "".join(rf"\texttt{{{part}}}" if number % 2 else part for number, part in enumerate(escaped))
 

@@ -24,7 +24,7 @@ HEADER = r"""% Written by `verify show --latex`. It needs \usepackage{amsmath,gr
 \providecommand{\fitmath}[1]{\sbox0{$\displaystyle #1$}%
   \ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi}
 \providecommand{\statementline}[2]{{\par\raggedright\leftskip=1.2em\multiply\leftskip#1\advance\leftskip2em
-  \noindent\hskip-2em#2\par}}"""
+  \itshape\let\text\textup\noindent\hskip-2em#2\par}}"""
 SUBSCRIPTS = {
     "embed": "E",
     "position": "P",
@@ -164,12 +164,14 @@ def weights_latex(view: Showing, title: str, sentence: str = "") -> list[str]:
 def theorem_latex(claim: Claim, theorem: Theorem, weights: str, settings: str = "") -> list[str]:
     """`weights` says where the matrices are displayed. Under `settings` no verdict is known, so it is no theorem."""
     rest: list[Line] = []
-    for weight, run in groupby(theorem.networks, lambda line: line.weight):
-        rest += indented([say("with the weights displayed {}", weights)]) if weight else run
+    displayed = any(line.weight and line.depth for line in theorem.networks)
+    for weight, run in groupby(theorem.networks, lambda line: line.weight and displayed):
+        lines = list(run)
+        rest += indented([say("with the weights displayed {}", weights)] * bool(lines[0].depth)) if weight else lines
     refuted = claim.expected == "refuted"
     name = f"Statement with {latex.text(settings)}" if settings else HEADINGS[claim.expected]
     found = [say("Finding: {}", claim.sentence)] * bool(refuted and claim.title and not settings)
-    words = "" if settings else claim.title if found else claim.sentence or claim.title
+    words = "" if settings else f"It is false that {claim.title}." if found else claim.sentence or claim.title
     caveat = [say("Caveat: {}.", claim.caveat)] * bool(claim.caveat)
     return [
         rf"\paragraph{{{name} (\texttt{{{latex.text(claim.id)}}}).}} {latex.text(words)}\mbox{{}}",
@@ -180,4 +182,4 @@ def theorem_latex(claim: Claim, theorem: Theorem, weights: str, settings: str = 
 
 
 def fragment(*parts: Sequence[str]) -> str:
-    return "\n\n".join([HEADER, *map("\n".join, parts)])
+    return "\n\n".join([HEADER, r"\begingroup\emergencystretch=4em", *map("\n".join, parts), r"\endgroup"])

@@ -7,7 +7,7 @@ from ..runner.catalogue import Catalogue
 from ..runner.results import Result
 from ..support.files import Kind, Output
 from .papers import by_paper
-from .text import printable
+from .text import SHORT_THEOREM, printable
 
 HEADER = """\
 # Claims and their verdicts
@@ -43,7 +43,11 @@ def item(result: Result) -> list[str]:
     }
     verdict = f"**{outcome.verdict}**" + f" ({result.kind})" * bool(refuted and result.kind)
     head = f"- `{result.id}`: {verdict}. {'Claim: ' * bool(refuted and result.claimed)}{escaped(result.claimed)}"
-    return [head.rstrip(), *(f"  - {name}: {text}" for name, text in facts.items() if text)]
+    lines = [head.rstrip(), *(f"  - {name}: {text}" for name, text in facts.items() if text)]
+    if (theorem := result.theorem) and theorem.fingerprint and len(theorem.claim) <= SHORT_THEOREM:
+        fenced = ["```text", *(printable(line.text) for line in theorem.claim), "```"]
+        lines += ["  - Statement:", *(f"    {line}" for line in fenced)]
+    return lines
 
 
 def index(results: Sequence[Result]) -> str:

@@ -1,14 +1,19 @@
 """What `verify list`, `verify show CLAIM` and `verify export` print, as data and as text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..authoring.claims import Claim, Construction, Procedure
 from ..kernel.errors import Malformed
 from ..kernel.exhaustive.models import shown
+from ..kernel.language.functions import Unknown
+from ..kernel.language.nodes import Node, walk
+from ..kernel.looped.statements import Parameters
+from ..kernel.machines.decoding import Greedy
+from ..kernel.statements.statement import Statement
 from ..runner.catalogue import Catalogue
 from ..runner.networks import network, networks_in
 from ..runner.runs import check_settings
@@ -19,8 +24,9 @@ from ..wording.prose import Theorem
 from ..wording.theorems import theorem
 from .appendix import fragment, theorem_latex, weights_latex
 from .papers import KINDS, by_paper, heading
+from .sheets import matrices
 from .text import MARGIN, Screen, printable, screen
-from .weights import as_data, as_text, names_of, network_key, showing
+from .weights import as_data, as_text, key_of, names_of, network_key, showing
 
 if TYPE_CHECKING:
     from ..runner.exports import Export
@@ -84,26 +90,31 @@ def listing(catalogue: Catalogue, only: Sequence[str], verbose: bool = False) ->
     return {"format": "list/1", "claims": claims, "constructions": built}, "\n".join(lines)
 
 
-def theorem_of(claim: Claim, settings: Mapping[str, str]) -> Theorem:
-    return theorem(statement_of(claim, settings)[0])
+def theorem_of(claim: Claim, settings: Mapping[str, str]) -> tuple[Theorem, str]:
+    """With its scope, unless the theorem is no more than that."""
+    statement, _ = statement_of(claim, settings)
+    return theorem(statement), statement.scope if isinstance(statement, Statement) else ""
 
 
 def claim_in_full(catalogue: Catalogue, name: str, settings: Mapping[str, str]) -> tuple[dict[str, Any], str]:
     if failure := catalogue.unfounded(name) or check_settings(catalogue, [name], settings).get(name):
         failure.throw()
     claim, data = catalogue.claims[name], about(catalogue, name)
-    words, found = catalogue.ask(claim, theorem_of, settings).lines, bool(claim.title) and claim.expected == "refuted"
+    stated, scope = catalogue.ask(claim, theorem_of, settings)
+    words, found = stated.lines, bool(claim.title) and claim.expected == "refuted"
     facts = {
         "Finding" if found else "Claim": claim.sentence if claim.title else "",
         "Source": f"{claim.source or 'none given'} ({claim.origin}), at {data['location']}",
         "Expected": claim.expected + f" ({claim.kind}: {KINDS.get(str(claim.kind))})" * bool(claim.kind),
         "Repaired by": ", ".join(claim.repaired_by),
         "Rests on": ", ".join(data["assumes"]),
+        "Used by": ", ".join(other for other in catalogue.claims if name in catalogue.assumed(other)),
         "Caveat": claim.caveat,
         "Settings": ", ".join(f"{key} = {value}" for key, value in settings.items()),
     }
     head = [f"{name}: {claim.title or claim.sentence}", *(f"{key}: {text}" for key, text in facts.items() if text)]
-    return {"format": "claim/1", **data, "statement": words}, "\n".join(screen().in_full([*head, "", *words]))
+    lines = [*head, "", *words, *["", f"Scope: {scope}"] * bool(scope)]
+    return {"format": "claim/1", **data, "statement": words}, "\n".join(screen().in_full(lines))
 
 
 def claim_latex(claim: Claim, settings: Mapping[str, str]) -> str:
@@ -117,14 +128,19 @@ def claim_latex(claim: Claim, settings: Mapping[str, str]) -> str:
     return fragment(theorem_latex(claim, theorem(statement), "below", changed), *about_it)
 
 
-def theorems_about(claim: Claim, key: str, settings: Mapping[str, str]) -> list[str]:
-    """The claim in LaTeX, if it covers the network of this key: it is about that one, or that at any size."""
+def theorems_about(claim: Claim, keys: Collection[str], settings: Mapping[str, str]) -> list[str]:
+    """The claim in LaTeX, if it runs or counts the network that has these keys, or that network at every size."""
     statement, _ = statement_of(claim, {})
-    nets = networks_in(claim, statement)
-    if len(nets) == 1:
-        fixed = {unknown.name: settings[unknown.name] for unknown in nets[0].unknowns if unknown.name in settings}
+    subjects: list[Sequence[Node]] = [
+        (net.net, *(net.model.values if net.model else ())) for net in networks_in(claim, statement)
+    ]
+    parts = statement.nodes if isinstance(statement, Statement) else []
+    if len(subjects) > 1 or any(isinstance(part, Greedy) for part in parts):  # it is about more than this network
+        return []
+    for nodes in subjects or [part.matrices for part in parts if isinstance(part, Parameters)]:
+        fixed = {x.name: settings[x.name] for x in walk(*nodes) if isinstance(x, Unknown) and x.name in settings}
         with suppress(Malformed):  # the claim does not reach that size
-            if network_key(replace(nets[0], net=fix(nets[0].net, fixed))) == key:
+            if key_of(*(fix(node, fixed) for node in nodes)) in keys:
                 return theorem_latex(claim, theorem(statement), "above")
     return []
 
@@ -136,10 +152,10 @@ def construction_in_full(
     entry = catalogue.constructions[name]
     if not latex:
         return catalogue.ask(entry, weights_in_text, settings, tables)
-    data, key, matrices = catalogue.ask(entry, weights_in_latex, settings, tables)
-    theorems = catalogue.ask_each(list(catalogue.claims.values()), theorems_about, key, settings).values()
+    data, keys, weights = catalogue.ask(entry, weights_in_latex, settings, tables)
+    theorems = catalogue.ask_each(list(catalogue.claims.values()), theorems_about, keys, settings).values()
     catalogue.faults += [failure for failure in theorems if isinstance(failure, Failure)]
-    return data, fragment(matrices, *(lines for lines in theorems if lines and not isinstance(lines, Failure)))
+    return data, fragment(weights, *(lines for lines in theorems if lines and not isinstance(lines, Failure)))
 
 
 def weights_in_text(
@@ -151,9 +167,10 @@ def weights_in_text(
 
 def weights_in_latex(
     built: Construction, settings: Mapping[str, str], tables: Sequence[str]
-) -> tuple[dict[str, Any], str, list[str]]:
+) -> tuple[dict[str, Any], set[str], list[str]]:
     view = showing(network(built, settings, tables))
-    return as_data(view), network_key(view.network), weights_latex(view, built.name, built.sentence)
+    keys = {network_key(view.network), key_of(*matrices(view.network.net).values())}
+    return as_data(view), keys, weights_latex(view, built.name, built.sentence)
 
 
 def exported(export: "Export", target: Path) -> tuple[dict[str, Any], str]:

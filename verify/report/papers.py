@@ -94,9 +94,13 @@ def heading(paper: Paper[T], section: str, papers: Sequence[Paper[T]]) -> str:
     return f"{paper.authors if unique else paper.name}, {section}" if section else paper.name
 
 
-def tally(results: Sequence[Result]) -> str:
+def tally(results: Sequence[Result], by_kind: bool = False) -> str:
+    """With `by_kind`, a refuted variant of our own is not counted as if it refuted the source."""
+    kinds = Counter(r.kind for r in results if by_kind and r.kind and r.outcome.verdict == "refuted")
     counts = Counter(result.outcome.verdict for result in results)
-    return ", ".join(f"{counts[verdict]} {verdict}" for verdict in get_args(Verdict) if counts[verdict])
+    counts["refuted"] -= kinds.total()
+    parts = [f"{counts[verdict]} {verdict}" for verdict in get_args(Verdict) if counts[verdict]]
+    return ", ".join(parts + [f"{count} {kind}{'s' * (count > 1)}" for kind, count in kinds.items()])
 
 
 @dataclass(frozen=True)
@@ -121,10 +125,13 @@ class Summary:
         return [result for result in self.having("refuted") if result.kind == kind]
 
     @property
+    def sourced(self) -> bool:
+        return self.name != OTHERS and any(result.source for result in self.results)
+
+    @property
     def notable(self) -> bool:
         about_it = any(result.kind not in (None, "variant") for result in self.having("refuted"))
-        sourced = any(result.source for result in self.results)
-        return about_it or (sourced and (len(self.results) >= SUMMARISED or bool(self.having("cited"))))
+        return about_it or (self.sourced and (len(self.results) >= SUMMARISED or bool(self.having("cited"))))
 
 
 def summaries(results: Sequence[Result]) -> list[Summary]:

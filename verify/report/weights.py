@@ -11,7 +11,7 @@ from ..authoring.claims import Procedure
 from ..kernel import codec, words
 from ..kernel.exhaustive.models import shown
 from ..kernel.language.functions import Defined, Given
-from ..kernel.language.nodes import walk
+from ..kernel.language.nodes import Node, walk
 from ..kernel.language.terms import Function, Term
 from ..kernel.looped.loops import Loop
 from ..kernel.machines.decoding import Greedy
@@ -47,10 +47,13 @@ def showing(network: Network) -> Showing:
     )
 
 
+def key_of(*nodes: Node) -> str:
+    return hashlib.sha256(json.dumps(list(map(codec.encode, nodes))).encode()).hexdigest()
+
+
 def network_key(network: Network) -> str:
     """Equal for equal weights. A model's values are part of them; a table that was only filled in is not."""
-    nodes = (network.net, *(network.model.values if network.model else ()))
-    return hashlib.sha256(json.dumps(list(map(codec.encode, nodes))).encode()).hexdigest()
+    return key_of(network.net, *(network.model.values if network.model else ()))
 
 
 def names_of(network: Network, statement: Statement | Procedure) -> list[str]:

@@ -88,7 +88,7 @@ def definition(show: Printer, function: Defined | Given) -> list[Line]:
 def folded(show: Printer, function: Defined, found: Fold) -> Line:
     """A recursion as the sum, product or power that it is. [n] is empty for n <= 0, so only a power needs a case."""
     used = show.taken | {param.name for param in function.params}
-    index = Var(next(name for n in count() for letter in "kjim" if (name := letter + str(n or "")) not in used))
+    index = Var(next(name for n in count() for letter in "kjimlr" if (name := letter + str(n or "")) not in used))
     step = substitute(found.step, [found.count], [index + 1])
     is_power = found.kind == "product" and index.key not in [var.key for var in variables(step)]
     if is_power:

@@ -1,5 +1,6 @@
 """Terms and formulas on one line. The text is Python's notation, with ^ for a power and [test] for 1 or 0."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import groupby, pairwise
@@ -34,6 +35,7 @@ CHOICE, EITHER, BOTH, COMPARISON, SUM, PRODUCT, POWER, ATOM = range(8)  # how ti
 RELATIONS = {"<=": r"\le", "<": "<", ">=": r"\ge", ">": ">", "==": "=", "!=": r"\ne"}
 MIRRORED = {"<=": ">=", "<": ">", "==": "==", "!=": "!="}
 LONGEST = 10 * limits.PRINTED_NODES  # characters of one formula
+UNBROKEN = 30  # characters of a test, below which LaTeX keeps it on one line
 TOO_LONG = Math("<too long to print>", r"\text{too long to print}")
 
 
@@ -90,7 +92,7 @@ class Printer:
                 inside = self.at(CHOICE, test)
                 if inside.text in ("true", "false"):
                     return whole(int(inside.text == "true"))
-                return Form(ATOM, math("[%s]", "{[}%s{]}", inside))
+                return Form(ATOM, math("[%s]", "{[%s]}" if len(inside.text) < UNBROKEN else "{[}%s{]}", inside))
             case If(test, yes, no):
                 parts = self.at(SUM, yes), self.at(EITHER, test), self.at(CHOICE, no)
                 code = r"%s \allowbreak\text{ if } %s \allowbreak\text{ else } %s"
@@ -201,7 +203,7 @@ class Printer:
 def printer_for(nodes: Sequence[object], names: Mapping[Symbol, Math] | None = None) -> Printer:
     """One that keeps clear of the names among these nodes."""
     symbols = {node.function.symbol for node in nodes if isinstance(node, Call)} - {EXP}
-    bound = {node.name for node in nodes if isinstance(node, Var | Unknown)}
+    bound = {node.name for node in nodes if isinstance(node, Unknown) or (isinstance(node, Var) and node.name == "e")}
     return Printer(names, bound | {str(symbol) for symbol in symbols if symbol.path[0] != "builtin"})
 
 
@@ -236,7 +238,7 @@ def times(factors: Sequence[Form]) -> Form:
     parts = [bracketed(PRODUCT, power) for power in powers]
     code = parts[0].latex
     for before, part in pairwise(parts):
-        beside = before.latex.isdigit() and not part.latex[0].isdigit() and not part.latex.startswith(r"\frac")
+        beside = not re.match(r"\d|\{\d|\\frac" if before.latex.isdigit() else r"\{?(\d|\(|\\frac|\\text)", part.latex)
         code += (r"\," if beside else r" \cdot ") + part.latex
     return Form(PRODUCT, Math(" * ".join(part.text for part in parts), code))
 

@@ -59,7 +59,7 @@ def weights(show: Printer, matrix: Matrix) -> list[Line]:
 
 
 def under(heading: str, show: Printer, matrix: Matrix) -> list[Line]:
-    return [say("{}", heading), *indented(weights(show, matrix) or [say("zero")])]
+    return [say("{}" if matrix.terms else "{}: zero", heading), *indented(weights(show, matrix))]
 
 
 def layers(show: Printer, matrices: Sequence[Matrix]) -> list[Line]:

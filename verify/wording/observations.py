@@ -1,10 +1,11 @@
 """What a formula reads from a running network: a name for each such function, its meaning, and the network."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..formats import latex
 from ..kernel.language.functions import indices
 from ..kernel.language.terms import TRUE, Symbol
+from ..kernel.looped.loops import Loop
 from ..kernel.looped.statements import Held, Tally
 from ..kernel.machines.decoding import NO_TOKEN, Greedy
 from ..kernel.machines.processes import Watched
@@ -52,8 +53,17 @@ def names(activations: Iterable[Activation]) -> dict[Symbol, Math]:
     return found
 
 
+def states(loops: Sequence[Loop]) -> Line:
+    """One line for all the blocks of all the loops."""
+    name = loops[0].name if len(loops) == 1 else "NET"
+    example = Math(f"{name}.B(t, j, ...)", rf"\text{{{latex.text(name)}.}}B(t, j, \dots)")
+    start = "its start, given below" if any(loop.start.terms for loop in loops) else "zero"
+    template = "{} is coordinate j, ... of the block B in the state of the looped net {} after t iterations from {}"
+    return say(template, example, named(name), start)
+
+
 def meaning(show: Printer, activation: Activation) -> Line | None:
-    """The blocks of one loop share a line, as do the variables of one process."""
+    """The variables of one process share a line."""
 
     def called(name: Math, *args: str) -> Math:
         return math("%s(%s)", "%s(%s)", name, joined(map(named, args))) if args else name
@@ -72,11 +82,6 @@ def meaning(show: Printer, activation: Activation) -> Line | None:
             index = [var.name for var in indices("j", len(block.shape))]
             place = say("at {} of {}", f"the site '{site}'", named(application.name))
             return say("{} is {} {}", called(name, *index), part(name, block.name, index), place)
-        case Held(loop):
-            example = Math(f"{loop.name}.B(t, j, ...)", rf"\text{{{latex.text(loop.name)}.}}B(t, j, \dots)")
-            start = "the start given below" if loop.start.terms else "zero"
-            template = "{} is coordinate j, ... of the block B in the state of {} after t iterations from {}"
-            return say(template, example, named(loop.name), start)
         case Watched(execution, variable) if variable in DERIVED:
             args = ("t", "x") if variable == "cell" else ("t",)
             return say("{} is " + OF_A_PROCESS[variable], called(name, *args), named(execution.name))
@@ -97,8 +102,11 @@ def meaning(show: Printer, activation: Activation) -> Line | None:
     return None
 
 
-def network(show: Printer, activation: Activation) -> list[Line]:
+def network(show: Printer, activation: Activation, loops: Iterable[Loop] = ()) -> list[Line]:
+    """The weights that are counted are not listed again if they are the layers of one of the loops."""
     match activation:
+        case Tally(of) if any(loop.name == of.name and tuple(loop.net.layers) == of.matrices for loop in loops):
+            return []
         case Coordinate(run):
             return networks.run(show, run)
         case Unit(application):

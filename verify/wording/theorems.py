@@ -1,7 +1,6 @@
 """A statement as a theorem: its quantifiers, its conclusion, what its symbols stand for, and its networks."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from ..authoring.claims import Computed, Procedure
 from ..kernel.certificates import bounded, fingerprint
@@ -11,6 +10,7 @@ from ..kernel.language.functions import Defined, Given, Unknown
 from ..kernel.language.matrices import Block
 from ..kernel.language.nodes import Node, walk
 from ..kernel.language.terms import Function, Symbol
+from ..kernel.looped.statements import Held
 from ..kernel.statements.specialised import Specialised
 from ..kernel.statements.statement import Statement
 from ..kernel.statements.worlds import Activation
@@ -23,8 +23,12 @@ from .outlines import ALL, bullets
 from .prose import Line, Math, Theorem, indented, led_by, listed, say
 
 LISTED_QUANTIFIERS = 140  # characters, past which each has a line of its own
-RANGE = say("{} is the integers from 0 to {}", Math("[n]", "[n]"), Math("n - 1", "n - 1"))
-TEST = say("{} is 1 if the test holds, and else 0", Math("[test]", r"[\text{test}]"))
+NOTATION = say(
+    "{} is the integers from 0 to {}, and {} is 1 if the test holds and else 0",
+    Math("[n]", "[n]"),
+    Math("n - 1", "n - 1"),
+    Math("[test]", r"[\text{test}]"),
+)
 WEIGHTS = say(
     "Vectors are rows. A line with no arrow is a bias. Weights that are listed twice add up; others are zero."
 )
@@ -54,16 +58,17 @@ def of_statement(statement: Statement) -> Theorem:
     needed = reached([*end.mentions, *statement.where, *unknowns], statement.functions)
     rest = [function for function in statement.functions.values() if function not in needed]
     claim, notes = quantified(show, statement, unknowns, end.lines), [*end.notes, *meanings(show, needed)]
-    printed = [line.text for line in (*claim, *notes)]
-    notation = [RANGE] * any(re.search(r"(in|:|on) \[", text) for text in printed)
-    notation += [TEST] * any(re.search(r"\[[^\]]*[<>=]", text) for text in printed)
-    about = dict.fromkeys(map(tuple, [*end.networks, *(observations.network(show, a) for a in statement.activations)]))
-    return Theorem(
-        claim,
-        [*where([*notes, *notation]), say("Setting: {}.", statement.arithmetic())],
-        [*(line for lines in about for line in lines), *appendix(show, statement.nodes, rest)],
-        fingerprint(statement),
+    loops = [activation.loop for activation in statement.activations if isinstance(activation, Held)]
+    about = dict.fromkeys(
+        map(tuple, [*end.networks, *(observations.network(show, a, loops) for a in statement.activations)])
     )
+    weights = [*(line for lines in about for line in lines), *appendix(show, statement.nodes, rest)]
+    if any("[" in line.text for line in (*claim, *notes)):
+        notes.append(NOTATION)
+    elif any("[" in line.text for line in weights):
+        weights.append(say("{}.", NOTATION))
+    terms = [*where(notes), say("Setting: {}.", statement.arithmetic())]
+    return Theorem(claim, terms, weights, fingerprint(statement))
 
 
 def in_order(unknowns: Sequence[Unknown]) -> list[Unknown]:
@@ -84,7 +89,11 @@ def quantified(show: Printer, statement: Statement, unknowns: Sequence[Unknown],
     if len(lines) == 1 and not provisos:
         return [*lines, *indented(end)]
     if end[0] == say(ALL):
-        return [*lines, say(ALL if lines else ALL.capitalize()), *end[1:]]
+        return [
+            *lines,
+            say(f"then {ALL}" if provisos and statement.universal else ALL if lines else ALL.capitalize()),
+            *end[1:],
+        ]
     return [*lines, say("it holds that:" if lines else "It holds that:"), *indented(end)]
 
 
@@ -106,11 +115,14 @@ def reached(roots: Sequence[Node], functions: Mapping[Symbol, Function]) -> list
     return list(found)
 
 
-def meanings(show: Printer, functions: Iterable[Function]) -> list[Line]:
+def meanings(show: Printer, functions: Sequence[Function]) -> list[Line]:
     found: dict[tuple[Line, ...], None] = {}
+    loops = list(dict.fromkeys(function.loop for function in functions if isinstance(function, Held)))
     for function in sorted(functions, key=lambda function: isinstance(function, Given) and bool(function.shape)):
         if isinstance(function, Defined | Given):
             found[tuple(definition(show, function))] = None
+        elif isinstance(function, Held):
+            found[observations.states(loops),] = None
         elif isinstance(function, Activation) and (line := observations.meaning(show, function)):
             found[line,] = None
     return [line for lines in found for line in lines]
@@ -120,10 +132,10 @@ def where(lines: Sequence[Line], heading: str = "Here:") -> list[Line]:
     return [say(heading), *indented(lines)] if lines else []
 
 
-def appendix(show: Printer, nodes: Sequence[Node], functions: Iterable[Function]) -> list[Line]:
+def appendix(show: Printer, nodes: Sequence[Node], functions: Sequence[Function]) -> list[Line]:
     blocks = dict.fromkeys(node for node in nodes if isinstance(node, Block))
     lines = [say("The blocks of coordinates are {}.", networks.blocks(show, blocks)), WEIGHTS] * bool(blocks)
-    return lines + where(meanings(show, functions), "In these:")
+    return networks.marked(lines) + where(meanings(show, functions), "In these:")
 
 
 def of_model(claim: Behaviour) -> Theorem:

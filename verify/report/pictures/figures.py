@@ -2,82 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from contextlib import suppress
-from functools import cache
 from itertools import count, groupby
-from math import floor, log10, prod
-from typing import NamedTuple
+from math import floor, log10
 
 from ...figures import Figure, Plot, SpaceTime
 from ...graphs.parameters import BIAS, CHANNELS, edges_of
-from ...kernel.arithmetic.reals import sign
-from ...kernel.errors import Malformed, Refusal
-from ...kernel.language.terms import EXP, Term, substitute
-from ...kernel.limits import Work
+from ...kernel.errors import Malformed
 from ...kernel.looped.nets import Net
-from ..entries import EULER, Partial, Symbolic
-from ..sheets import Axis, Sheet
 from .drawing import Drawing, text_width
 
-CELL, SMALLEST_BLOCK, MOST_CELLS = 8, 14, 12  # a larger block has several coordinates in each cell
-FEW_BLOCKS = 8  # up to this many along an axis are drawn larger
 COLOURS = 8
 MOST_EDGES, MOST_SQUARES = 2000, 200_000
-SIGNS = {"plus": "positive", "minus": "negative", "open": "depends on an unknown", "mixed": "both, in one cell"}
-
-
-class Band(NamedTuple):
-    """Where a block lies along an axis of the picture."""
-
-    name: str
-    start: float
-    length: float
-    cells: list[tuple[float, float]]  # the start and length of each coordinate's cell
-
-
-def bands(sizes: list[tuple[str, int]], start: float) -> list[Band]:
-    found = []
-    for name, size in sizes:
-        cells = min(size, MOST_CELLS)
-        length = max(SMALLEST_BLOCK, (CELL if len(sizes) > FEW_BLOCKS else SMALLEST_BLOCK) * cells)
-        places = [(start + n * cells // size * length / cells, length / cells) for n in range(size)]
-        found.append(Band(name, start, length, places))
-        start += length
-    return found
-
-
-def sizes(axis: Axis) -> list[tuple[str, int]]:
-    return [(block.name, prod(shape)) for block, shape in axis.blocks]
-
-
-def style_of(entry: Term) -> str:
-    with suppress(Refusal):
-        value = Partial({}, Work()).value(substitute(entry, [EULER], [EXP(1)]))
-        if not isinstance(value, Symbolic):
-            return "plus" if sign(value) > 0 else "minus"
-    return "open"
-
-
-def block_structure(sheet: Sheet) -> Drawing:
-    sources, targets = sizes(sheet.rows) + [("(bias)", 1)] * (sheet.bias is not None), sizes(sheet.columns)
-    left, top = (text_width(*(name for name, _ in side)) + 8 for side in (sources, targets))
-    rows, columns = bands(sources, top), bands(targets, left)
-    ys, xs = ([cell for band in side for cell in band.cells] for side in (rows, columns))
-    styles, style = dict[tuple[float, float, float, float], str](), cache(style_of)
-    for (y, height), row in zip(ys, [*sheet.entries, sheet.bias or {}], strict=False):
-        for column, entry in row.items():
-            box, ours = (xs[column][0], y, xs[column][1], height), style(entry)
-            styles[box] = ours if styles.get(box, ours) == ours else "mixed"
-    drawing = Drawing(left + sum(band.length for band in columns) + 1, top + sum(band.length for band in rows) + 1)
-    for name, meaning in SIGNS.items():
-        drawing.boxes(name, boxes := [box for box, its in styles.items() if its == name])
-        drawing.legend |= {name: meaning} if boxes else {}
-    drawing.boxes("frame", [(x.start, y.start, x.length, y.length) for x in columns for y in rows])
-    for band in rows:
-        drawing.label(left - 5, band.start + band.length / 2, band.name, "end")
-    for band in columns:
-        drawing.label(band.start + band.length / 2, top - 5, band.name, turned=True)
-    return drawing
 
 
 def draw(figure: Figure) -> Drawing:

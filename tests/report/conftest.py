@@ -1,0 +1,3 @@
+from tests.users import verify
+
+__all__ = ["verify"]
