@@ -15,15 +15,14 @@ from . import PAPER
     source=f"{PAPER}, section 4, Theorem 4 and Lemma 5",
     origin="reconstructed",
     expected="cited",
-    assumes=["universal/*"],
+    assumes=["sandwich/upper-for-machine"],
 )
 def upper() -> Cited:
-    """N(s) <= K(s) + c. It is valid but not tight in the usual sense: the chunked loader gives O(K / log K)."""
+    """N(s) <= K(s) + c, for the nets of Definition 1 with unbounded integer activations."""
     return Cited(
-        "load a shortest program for s into the universal net. Checked here, each within its own scope: the net's step,"
-        " its loader, its number of non-zeros and its runs. From the literature: that its language is universal, and"
-        " the invariance of K (Li and Vitanyi). On paper: that a program of the reference machine costs its own length"
-        " plus a constant, and the choice of chunks that grow with log K"
+        "apply sandwich/upper-for-machine to the machine that defines K and a shortest program for s. From the"
+        " literature: that K is defined by an optimal prefix machine, which can be taken to have one work tape of bits"
+        " (Li and Vitanyi)"
     )
 
 
@@ -66,6 +65,6 @@ def tight() -> Cited:
     K(s) = Theta(N log N)."""
     return Cited(
         "checked here: the net prints the matrix, its number of non-zeros, that the short strings are too few for half"
-        " of the permutations, and the Lehmer code on listed sizes. On paper: different matrices need different"
-        " programs, so that count bounds K from below, and the Lehmer code bounds it from above"
+        " of the permutations, and that a Lehmer code describes any one. On paper: different matrices need"
+        " different programs, so that count bounds K from below, and the Lehmer code bounds it from above"
     )

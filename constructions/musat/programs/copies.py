@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from verify import Block, Formula, Matrix, Term, Value, all_of, block
+from verify.looped import LoopedNet
 
 
 @dataclass(frozen=True)
@@ -35,3 +36,9 @@ class Units:
 
 def units(name: str, size: Value | None = None, *, copies: Value | None = None) -> Units:
     return Units(block(name, *(n for n in (size, copies) if n is not None)), size is not None)
+
+
+def vector(net: LoopedNet, **values: Value | Callable[[Term], Value]) -> Matrix:
+    """A vector on the net's blocks, by name, that is the same on every copy. A row takes a function of the place."""
+    named = {block.name: block for space in net.spaces for block in space}
+    return sum((Units(named[name], callable(value)).fill(value) for name, value in values.items()), Matrix())

@@ -1,21 +1,19 @@
 """What the universal net does. The theorems are about the net of every machine, program and chunk size.
 
 Together, `loads` and `step` say that from some iteration on the net is the machine started on the program, one
-instruction an iteration, and that before then its channels are silent.
+instruction an iteration, and that before then its channels are silent. `following.py` joins them in one theorem.
 """
 
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
-from itertools import cycle, islice
-from typing import TYPE_CHECKING, Any
+from itertools import cycle, islice, takewhile
+from typing import TYPE_CHECKING
 
 from verify import (
     Cited,
-    Entry,
-    Formula,
     Input,
     Length,
     Matrix,
@@ -27,6 +25,7 @@ from verify import (
     Value,
     all_of,
     claim,
+    eq,
     given,
     holds,
     implies,
@@ -36,15 +35,23 @@ from verify import (
 from verify.codes import recount
 from verify.looped import concrete, count, first_iteration, invariant, loop, misfits, nonzeros, run, state_is
 
-from .. import PAPER
-from . import universal as u
-from .stack_machine import EMIT, FLIP, HALT, INPUT, STACKS, interpret, interpreter, pop, push
-from .universal import branching, chunk, chunks, command, excerpt, instructions, k, length, radix, stacks, three_to
+from . import SOURCE
+from .copies import vector
+from .lemmas import Loading, at_after, basics, machine_hidden, moved, stack_lemmas
+from .stack_machine import FLIP, INPUT, STACKS, interpret, interpreter, pop, push
+from .universal import channels, configuration, length, machine, net, numerals, program, settings, three_to
 
 if TYPE_CHECKING:
-    from verify.hints import Prover, Var
+    from verify.hints import Prover
 
-SOURCE = f"{PAPER}, section 4.1, Lemma 5"
+instructions, branching, stacks, entry, command, if_zero, if_one = machine
+k, chunks, radix = program.k, program.chunks, program.radix
+
+
+def at_rest(depth: Term, at: Value, flag: Value, contents: Callable[[Term], Value]) -> Matrix:
+    """The state, but for the channels, when the machine is at this instruction and the loader is at rest."""
+    return configuration(net, machine, three_to(depth), at, flag, contents) + vector(net, started=1)
+
 
 # One instruction. Every stack is padded with zeros to the same depth, and `bits(a, 0)` is the top of stack a.
 depth, at, flag = Length("depth"), Token("at", below=instructions), Token("flag", below=2)
@@ -59,74 +66,31 @@ new_bit = recursive(
         now == pop(a), old_bit(a, place + 1), when(now == push(a, stacks), after_push(a, place), old_bit(a, place))
     ),
 )
-old_stack, new_stack = u.numerals("old_stack", old_bit), u.numerals("new_stack", new_bit)
-branches = (at < branching) & (flag == 1)
+old_stack, new_stack = numerals("old_stack", old_bit), numerals("new_stack", new_bit)
 new_flag = when(now == FLIP, 1 - flag, old_bit(now - pop(0), 0))
-channels = u.halt.fill(Input("h")) + u.emit.fill(Input("e")) + u.bit.fill(Input("b"))
-running = loop(u.net, channels + u.configuration(depth, at, flag, lambda a: old_stack(depth, a)))
-stepped = (
-    u.configuration(depth + 1, when(branches, u.if_one(at), u.if_zero(at)), new_flag, lambda a: new_stack(depth + 1, a))
-    + (u.halt.fill(when(now == HALT, M, 0)) + u.emit.fill(when(now == EMIT, M, 0)))
-    + u.bit.fill(when(flag == 1, M, 0))
-)
-
-
-def by_induction(p: Prover, name: str, fact: Formula, n: Var, *unfold: Term, **hints: Any) -> None:
-    p.prove(name, fact, unfold=unfold, measure=n, induct=[{n: n - 1}], **hints)
-
-
-def basics(p: Prover) -> None:
-    from verify.hints import Var
-
-    n, a = Var("n"), Var("a")
-    by_induction(p, "powers are positive", three_to(n) >= 1, n, three_to(n), about=three_to(n))
-    bounds = all_of(excerpt(n, a) >= 0, excerpt(n, a) < three_to(n), implies(a >= length, excerpt(n, a) == 0))
-    by_induction(p, "excerpts", bounds, n, excerpt(n, a), three_to(n), about=excerpt(n, a))
-    p.prove("well defined")
+before = vector(net, halt=Input("h"), emit=Input("e"), bit=Input("b"))
+running = loop(net, before + at_rest(depth, at, flag, lambda a: old_stack(depth, a)))
+stepped = at_rest(depth + 1, at_after(machine, at, flag), new_flag, lambda a: new_stack(depth + 1, a))
+stepped += channels(net, now, flag, M)
 
 
 def stepping(p: Prover) -> None:
     from verify.hints import Var
 
     n, a = Var("n"), Var("a")
-    basics(p)
-
-    def top(a: Term, n: Term) -> Term:
-        return when(old_bit(a, 0) == 1, 2 * three_to(n), 0)
-
-    old, new, following = old_stack(n, a), new_stack(n, a), (old_stack(n + 1, a), new_stack(n + 1, a))
-    gap = implies(n >= 1, (top(a, n) <= 3 * old) & (3 * old + 3 <= top(a, n) + three_to(n)))
-    by_induction(p, "gap", gap, n, old, old_stack(n - 1, a), three_to(n), three_to(n - 1), about=old)
-    is_pop, is_push = now == pop(a), now == push(a, stacks)
-    moves = {
-        "idle": implies(~is_pop, ~is_push, new == old),
-        "pop": implies(is_pop, new == following[0] - top(a, n)),
-        "push": implies(is_push, following[1] == old + when(flag == 1, 2 * three_to(n), 0)),
-    }
-    for name, move in moves.items():
-        by_induction(p, name, implies(n >= 0, move), n, old, new, *following, three_to(n), hide=[old_stack])
-    s = old_stack(depth, a)
-    moved = when(is_pop, 9 * s - 3 * top(a, depth), when(is_push, s + when(flag == 1, 2 * M, 0), 3 * s))
+    basics(p, program)
+    p.prove("well defined")
+    stack_lemmas(p, machine, now, flag, old_bit(a, 0), lambda n: old_stack(n, a), lambda n: new_stack(n, a), all_of())
+    p.file("gap", old_stack(n, a))
     p.prove(
         "moves",
-        new_stack(depth + 1, a) == moved,
+        new_stack(depth + 1, a) == moved(machine, now, flag, M, a, old_stack(depth, a), old_bit(a, 0)),
         use=[("idle", {"n": depth + 1}), ("pop", {"n": depth + 1}), ("push", {"n": depth})],
         unfold=[old_stack(depth + 1, a), old_stack(depth + 2, a), three_to(depth + 1)],
         hide=[old_stack],
-        about=new,
+        about=new_stack(n, a),
     )
-
-    def over(thirds: int) -> Entry:
-        return lambda a: when((now == pop(a)) & (old_bit(a, 0) == 1), 3 * old_stack(depth, a) - thirds * M, 0)
-
-    hidden = (
-        u.zero.fill(lambda i: when((i == at) & ~branches, 3 * M, 0))
-        + u.one.fill(lambda i: when((i == at) & branches, 3 * M, 0))
-        + (u.past_third.fill(over(1)) + u.past_two_thirds.fill(over(2)))
-        + u.popped.fill(lambda a: when(now == pop(a), old_stack(depth, a), 0))
-        + u.pushed.fill(lambda a: when(now == push(a, stacks), old_stack(depth, a), 0))
-        + u.pushed_bit.fill(lambda a: when((now == push(a, stacks)) & (flag == 1), M, 0))
-    )
+    hidden = machine_hidden(net, machine, M, at, flag, lambda a: old_stack(depth, a), lambda a: old_bit(a, 0))
     first_iteration(p, running, stepped, hidden=hidden, unfold=[three_to(depth + 1)])
     p.prove("the claim")
 
@@ -138,84 +102,21 @@ def step() -> Statement:
     return holds(state_is(running, 1, stepped))
 
 
-# Loading. The cells are filled at time 2 and empty from time chunks + 2; the chaser then catches up at `caught`.
-caught = (k + 1) * chunks + k + 3
+caught = program.loaded_at
 enough, no_more = given(k * chunks >= length), given(k * chunks < length + k)
-
-
-def loaded(depth: Term) -> Matrix:
-    return u.configuration(depth, u.entry, 0, lambda a: when(a == INPUT, excerpt(depth, 0), 0))
+loaded = at_rest(k * (caught - 2), entry, 0, lambda a: when(a == INPUT, program.excerpt(k * (caught - 2), 0), 0))
 
 
 def loading(p: Prover) -> None:
-    from verify.hints import Var
-
-    n, m, t = Var("n"), Var("m"), Var("t")
-    basics(p)
-    by_induction(p, "powers grow", implies(m >= 0, m < n, 3 * three_to(m) <= three_to(n)), n, three_to(n))
-    product = implies(m >= 0, n >= 0, three_to(m + n) == three_to(m) * three_to(n))
-    by_induction(p, "powers multiply", product, n, three_to(n), three_to(m + n))
-    joined = implies(m >= 0, n >= 0, excerpt(m + n, 0) == three_to(n) * excerpt(m, 0) + excerpt(n, m))
-    by_induction(p, "excerpts join", joined, n, excerpt(m + n, 0), excerpt(n, m), three_to(n), hide=[excerpt])
-
-    def read(t: Term) -> Term:  # the number of digits in the numeral
-        return k * (t - 2)
-
-    def chased(t: Term) -> Term:
-        return (k + 1) * (t - chunks - 3)
-
-    def numeral(t: Term) -> Term:
-        return when((t >= 2) & (t <= caught), excerpt(read(t), 0), 0)
-
-    def unit(t: Term) -> Term:
-        return when((t >= 2) & (t <= caught), three_to(read(t)), 0)
-
-    def chaser(t: Term) -> Term:
-        return when((t >= chunks + 3) & (t <= caught), three_to(chased(t)), 0)
-
-    def cell(t: Term, j: Value) -> Term:
-        return when((t >= 2) & (t - 2 + j < chunks), chunk(t - 2 + j) + 1, 0)
-
-    p.prove("late", caught >= chunks + 5)
-    p.always.append("late")
-    lengths = implies(t >= 2, read(t) >= 0) & implies(t >= chunks + 2, read(t) >= length)
-    p.prove("lengths", lengths & implies(t >= chunks + 3, chased(t) >= 0))
-    digit = when((t >= 2) & (t < chunks + 2), chunk(t - 2), 0)
-    growing = implies(t >= 0, t < caught, numeral(t + 1) == radix * numeral(t) + digit)
-    p.prove(
-        "numeral", growing, use=["lengths", ("excerpts join", {"m": read(t), "n": k})], unfold=[excerpt(read(t + 1), 0)]
-    )
-    growing = implies(t >= 0, t < caught, unit(t + 1) == radix * unit(t) + (t == 1))
-    p.prove(
-        "unit", growing, use=["lengths", ("powers multiply", {"m": read(t), "n": k})], unfold=[three_to(read(t + 1))]
-    )
-    growing = implies(t >= 0, t < caught, chaser(t + 1) == 3 * radix * chaser(t) + (t == chunks + 2))
-    p.prove(
-        "chaser",
-        growing,
-        use=["lengths", ("powers multiply", {"m": chased(t), "n": k + 1})],
-        unfold=[three_to(chased(t + 1)), three_to(k + 1)],
-    )
-    race = implies(t < caught, 3 * chaser(t) <= unit(t)) & implies(t == caught, chaser(t) == unit(t))
-    p.prove("race", race, use=["lengths", ("powers grow", {"m": chased(t), "n": read(t)})])
+    basics(p, program)
+    p.prove("well defined")
+    loader = Loading(p, net, program)
 
     def state(t: Term) -> Matrix:
-        return (
-            (u.started.fill(t >= 1) + u.pulse.fill(t == 1) + u.busy.fill((t >= 3) & (t <= chunks + 2)))
-            + u.cell.fill(lambda j: cell(t, j))
-            + (u.numeral.fill(numeral(t)) + u.unit.fill(unit(t)) + u.chaser.fill(chaser(t)))
-            + (loaded(read(caught)) - u.started.fill(1)) * (t > caught)
-        )
+        return loader.state(t) + (loaded - vector(net, started=1)) * (t > caught)
 
-    def hidden(t: Term) -> Matrix:
-        return (
-            u.value.fill(lambda j: when(t == 1, j + 1, 0))
-            + (u.old_numeral.fill(numeral(t)) + u.old_unit.fill(unit(t)) + u.old_chaser.fill(chaser(t)))
-            + u.handed_numeral.fill(when(t == caught, numeral(t), 0))
-            + u.handed_unit.fill(when(t == caught, unit(t), 0))
-        )
-
-    invariant(p, loop(u.net), state, hidden=hidden, until=caught + 1, use=["numeral", "unit", "chaser", "race"])
+    handed = [loader.numeral(caught), loader.unit(caught)]
+    invariant(p, loop(net), state, hidden=loader.hidden, until=caught + 1, use=[*loader.facts, "caught"], unfold=handed)
     p.prove("the claim")
 
 
@@ -224,9 +125,9 @@ def loads() -> Statement:
     """Ours: the loader hands over exactly the program, once. Until iteration (k + 1) chunks + k + 3 the machine and the
     channels are zero. After the next, the machine is at its entry with the program, then zeros, on its first stack and
     nothing on the others, and the loader is at rest, where universal/step keeps it."""
-    t, machine = Length("time", min=0, max=caught), [part.block for part in u.MACHINE]
-    silent = state_is(loop(u.net), t, Matrix(), blocks=machine)
-    return holds(silent & state_is(loop(u.net), caught + 1, loaded(k * (caught - 2))), where=[enough])
+    machine_blocks = list(takewhile(lambda block: block.name != "started", net.state))
+    silent = state_is(loop(net), Length("time", min=0, max=caught), Matrix(), blocks=machine_blocks)
+    return holds(silent & state_is(loop(net), caught + 1, loaded), where=[enough])
 
 
 CONSTANT = 3_684  # c, for the interpreter and chunks of three bits
@@ -238,21 +139,22 @@ def overhead(instructions: Value, branching: Value, stacks: Value, radix: Value)
 
 
 def counting(p: Prover) -> None:
-    basics(p)
+    basics(p, program)
+    p.prove("well defined")
     count(p)
-    p.prove("radix", implies(k == 3, radix == 27), unfold=[three_to(k - n) for n in range(4)])
-    p.prove("square", implies(radix == 27, radix * radix == 729))
-    p.prove("product", implies(k == 3, k * chunks == 3 * chunks))
-    p.prove("ceiling", implies(k == 3, 3 * chunks <= length + 2), use=["product"])
+    p.prove("radix", implies(eq(k, 3), eq(radix, 27)), unfold=[three_to(k - n) for n in range(4)])
+    p.prove("square", implies(eq(radix, 27), eq(radix * radix, 729)))
+    p.prove("product", implies(eq(k, 3), k * chunks == 3 * chunks))
+    p.prove("ceiling", implies(eq(k, 3), 3 * chunks <= length + 2), use=["product"])
     p.prove("the claim", use=["radix", "square", "ceiling"])
 
 
 def recounted() -> str | None:
-    machine, program = interpreter(), "+[>,.<,]!1101"
+    tables = interpreter()
     for size in (1, 2, 3):
-        values = u.settings(program, size)
-        total = 3 * values["chunks"] + overhead(len(machine.command), len(machine.if_one), STACKS, 3**size)
-        if failure := recount(concrete(u.net, **values), nonzeros=total):
+        values = settings("+[>,.<,]!1101", size)
+        total = 3 * values["chunks"] + overhead(len(tables.command), len(tables.if_one), STACKS, 3**size)
+        if failure := recount(concrete(net, **values), nonzeros=total):
             return failure
     return None
 
@@ -267,10 +169,10 @@ def recounted() -> str | None:
 def size() -> Statement:
     """Ours: the net is ternary, and has 3 ceil(len(p) / k) + c_k non-zeros, where c_k grows as 9^k. With the
     interpreter and k = 3 that is at most len(p) + 3,684."""
-    machine, total = interpreter(), nonzeros(u.net)
-    shipped = all_of(k == 3, instructions == len(machine.command), branching == len(machine.if_one), stacks == STACKS)
+    tables, total = interpreter(), nonzeros(net)
+    shipped = all_of(eq(k, 3), instructions == len(tables.command), branching == len(tables.if_one), stacks == STACKS)
     exactly = total == 3 * chunks + overhead(instructions, branching, stacks, radix)
-    return holds(all_of(misfits(u.net) == 0, exactly, implies(shipped, total <= length + CONSTANT)), where=[no_more])
+    return holds(all_of(misfits(net) == 0, exactly, implies(shipped, total <= length + CONSTANT)), where=[no_more])
 
 
 def seeded_programs(seed: int) -> Iterator[str]:
@@ -294,7 +196,7 @@ def seeded_programs(seed: int) -> Iterator[str]:
 
 
 def interpreting_failure(program: str, size: int = 3) -> str | None:
-    trace, wanted = run(concrete(u.net, **u.settings(program, size)), 10**5), interpret(program, 10**3)
+    trace, wanted = run(concrete(net, **settings(program, size)), 10**5), interpret(program, 10**3)
     return None if trace.steps and trace.output == wanted else f"{program} prints {wanted}, and the net gives {trace}"
 
 
@@ -312,7 +214,7 @@ def interprets() -> Tested:
 @claim(
     "universal/language",
     title="the interpreter's language is universal",
-    source=f"{PAPER}, section 4.1, Lemma 5, by the Esolang wiki's Boolfuck",
+    source=f"{SOURCE}, by the Esolang wiki's Boolfuck",
     expected="cited",
     assumes=["universal/interprets"],
 )
