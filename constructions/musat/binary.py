@@ -5,144 +5,325 @@ for each value of the high half of the bits, and of the low half, adds up the ro
 adds up such units. A half that is zero needs no unit.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from verify import (
+    Block,
     Formula,
     Malformed,
     Matrix,
+    Parameter,
+    Size,
     Statement,
+    Table,
     Term,
-    Tested,
+    Token,
+    Value,
     all_of,
     block,
     blocks,
     claim,
     construction,
     eq,
+    exists,
+    given,
     holds,
     implies,
-    known,
     recursive,
     when,
 )
-from verify.codes import recount
-from verify.looped import LoopedNet, concrete, loop, looped_net, misfits, nonzeros, run, state
+from verify.codes import power, recount
+from verify.looped import (
+    LoopedNet,
+    concrete,
+    count,
+    fixed,
+    invariant,
+    loop,
+    looped_net,
+    misfits,
+    nonzeros,
+    prints,
+    state,
+)
 
 from . import PAPER
-from .permutation import images_of
+from .codes.logarithms import powers
+from .hinting import TALLY, by_induction, example, fact
+from .permutation import Counter, counters, images_of, is_row
+
+if TYPE_CHECKING:
+    from verify.hints import Prover
+
+SOURCE = f"{PAPER}, App. D, closing remark"
+
+# N is any power of two from 4, and pi_bit(i, 0) is the leading bit of pi(i). Any map will do, and so any permutation.
+low_bits = Size("low_bits")
+high_bits = Size("high_bits", min=low_bits, max=low_bits + 1)
+width = high_bits + low_bits
+N = power(width)
+pi_bit = Table("pi_bit", (N, width), below=2)
+
+value = recursive(
+    "value",
+    lambda value, n, i, end: when(n <= 0, 0, when(pi_bit(i, end - n) == 1, power(n - 1), 0) + value(n - 1, i, end)),
+    domain=lambda n, i, end: all_of(i >= 0, i < N, n <= end, end <= width),
+)  # of the n bits of pi(i) before the place `end`
+digit = recursive(
+    "digit",
+    lambda digit, place, n, v: when(
+        place <= 0, v >= power(n - 1), digit(place - 1, n - 1, when(v >= power(n - 1), v - power(n - 1), v))
+    ),
+)  # of v, written in n bits
 
 CHANNELS = halt, emit, bit = blocks("halt emit bit")
 started, ready, done, later = blocks("started ready done later")
 gate, was_started, was_ready, was_done, was_later = blocks("gate was_started was_ready was_done was_later")
-SIZES = {8: 102, 16: 181, 64: 633, 256: 2397, 1024: 9385}  # the non-zeros of the whole net, by N
+row, keep, advance = blocks("row keep advance", N)
+phase, scan, digits, sent = blocks("phase scan digits sent", width)
+HALVES = [  # each with its number of bits and its end; its unit v is for the value v + 1
+    (block("high", power(high_bits) - 1), high_bits, high_bits),
+    (block("low", power(low_bits) - 1), low_bits, width),
+]
 
 
-class Binary(NamedTuple):
-    net: LoopedNet
-    readout: tuple[Matrix, Matrix]  # from the rows to the halves, and from those to the bits
+def gather(half: Block, bits: Term, end: Term) -> Matrix:
+    return row.to(half, lambda i, v: v == value(bits, i, end) - 1)
 
 
-def binary_net(pi: Sequence[int]) -> Binary:
-    N, width = len(pi), len(pi).bit_length() - 1
-    if N != 2**width or N < 4:
-        raise Malformed(f"for binary output, pi must have 4, 8, 16 or another power of two values, not {N}")
-    row, keep, advance = blocks("row keep advance", N)
-    phase, scan, digits, sent = blocks("phase scan digits sent", width)
+def spread(half: Block, bits: Term, end: Term) -> Matrix:
+    return half.to(digits, lambda v, k: all_of(k >= end - bits, k < end, digit(k - end + bits, bits, v + 1) == 1))
 
-    gather = spread = Matrix()
-    for name, start, size in (("high", 0, width - width // 2), ("low", width - width // 2, width // 2)):
-        half = block(name, 2**size - 1)  # unit v is for the value v + 1
-        values = known(f"{name}_half", [image >> (width - start - size) & (2**size - 1) for image in pi])
-        ones = [[int(digit) for digit in f"{v:0{size}b}".rjust(start + size, "0")] for v in range(1, 2**size)]
-        table = known(f"{name}_digits", [digits + [0] * (width - len(digits)) for digits in ones])
-        gather += row.to(half, lambda i, v, values=values: v == values(i) - 1)
-        spread += half.to(digits, table)
 
-    def following(k: Term) -> Term:
-        return when(k == width - 1, 0, k + 1)
+def following(k: Term) -> Term:
+    return when(k == width - 1, 0, k + 1)
 
-    # The rows advance as in the one-hot net, once for each round of the phase. The digits are one iteration behind.
-    up = (
-        (phase.to(scan, eq) + digits.to(sent, eq) + phase.to(sent, lambda i, k: i == following(k)) - sent.fill(1))
-        + (row.to(keep, eq) - phase.to(keep, lambda k, _: k == width - 1))
-        + (row.to(advance, eq) + phase.to(advance, lambda k, _: k == width - 1) - advance.fill(1))
-        + (gate.fill(1) - started.to(gate, 1) + started.to(was_started, 1) + ready.to(was_ready, 1))
-        + (done.to(was_done, 1) + later.to(was_later, 1))
-    )
-    down = (
-        (scan.to(phase, lambda k, j: j == following(k)) + gate.to(phase, lambda k: k == 0) + sent.to(bit, 1))
-        + (keep.to(row, eq) + advance.to(row, lambda i, j: j == i + 1) + gate.to(row, lambda i: i == 0))
-        + (started.fill(1) + was_started.to(ready, 1) + was_ready.to(emit, 1))
-        + (advance.to(done, lambda i: i == N - 1) + was_done.to(later, 1) + was_later.to(halt, 1))
-    )
-    blocks_of_state = [*CHANNELS, started, ready, done, later, phase, digits, row]
-    return Binary(looped_net(blocks_of_state, up + gather, down + spread), (gather, spread))
+
+# The rows advance as in the one-hot net, once for each round of the phase. The digits are one iteration behind.
+up = (
+    (phase.to(scan, eq) + digits.to(sent, eq) + phase.to(sent, lambda i, k: i == following(k)) - sent.fill(1))
+    + (row.to(keep, eq) - phase.to(keep, lambda k, _: k == width - 1))
+    + (row.to(advance, eq) + phase.to(advance, lambda k, _: k == width - 1) - advance.fill(1))
+    + (gate.fill(1) - started.to(gate, 1) + started.to(was_started, 1) + ready.to(was_ready, 1))
+    + (done.to(was_done, 1) + later.to(was_later, 1))
+    + (gather(*HALVES[0]) + gather(*HALVES[1]))
+)
+down = (
+    (scan.to(phase, lambda k, j: j == following(k)) + gate.to(phase, lambda k: k == 0) + sent.to(bit, 1))
+    + (keep.to(row, eq) + advance.to(row, lambda i, j: j == i + 1) + gate.to(row, lambda i: i == 0))
+    + (started.fill(1) + was_started.to(ready, 1) + was_ready.to(emit, 1))
+    + (advance.to(done, lambda i: i == N - 1) + was_done.to(later, 1) + was_later.to(halt, 1))
+    + (spread(*HALVES[0]) + spread(*HALVES[1]))
+)
+net = looped_net([*CHANNELS, started, ready, done, later, phase, digits, row], up, down)
+
+
+def settings(pi: Sequence[int]) -> dict[str, Any]:
+    bits = len(pi).bit_length() - 1
+    if len(pi) != 2**bits or bits < 2:
+        raise Malformed(f"for binary output, pi must have 4, 8, 16 or another power of two values, not {len(pi)}")
+    table = [[int(bit) for bit in f"{image:0{bits}b}"] for image in pi]
+    return {"low_bits": bits // 2, "high_bits": bits - bits // 2, "pi_bit": table}
 
 
 @construction("permutation-binary")
 def permutation_binary(pi: Sequence[int] = (5, 2, 7, 0, 3, 6, 1, 4)) -> LoopedNet:
     """The variant of App. D's net that prints each value of the permutation in binary, with 9N + o(N) non-zeros."""
-    return binary_net(images_of(pi)).net
+    return fixed(net, **settings(images_of(pi)))
 
 
 def shuffled(N: int) -> list[int]:
     return [(5 * i + 3) % N for i in range(N)]
 
 
-def printing_failure(N: int) -> str | None:
-    width, net = N.bit_length() - 1, concrete(permutation_binary(shuffled(N)))
-    trace = run(net, N * width + 3)
-    if (trace.output, trace.steps) != ("".join(f"{image:0{width}b}" for image in shuffled(N)), N * width + 3):
-        return f"at N = {N} the net gives {trace}"
-    return None if net.nonzeros == SIZES[N] else f"at N = {N} the net has {net.nonzeros} non-zeros"
+def halves(p: Prover) -> None:
+    """The bounds on a half's value, and that `digit` reads its bits back."""
+    from verify.hints import Var
+
+    n, i, end, place = map(Var, ("n", "i", "end", "place"))
+    powers(p)
+    half = value(n, i, end)
+    bounds = (half >= 0) & (half < power(n))
+    by_induction(p, "range of value", bounds, n, half, power(n), about=half)
+    inner = [{"place": place - 1, "n": n - 1}]
+    p.prove("digits of zero", digit(place, n, 0) == 0, unfold=[digit(place, n, 0)], measure=place, induct=inner)
+    p.prove(
+        "digits",
+        implies(place >= 0, place < n, digit(place, n, half) == (pi_bit(i, end - n + place) == 1)),
+        unfold=[digit(place, n, half), half],
+        measure=place,
+        induct=inner,
+    )
+
+
+def scanning(p: Prover) -> Counter:
+    """The state at every time. Returns the counter of the rows."""
+    from verify.hints import Var
+
+    t, j = Var("t"), Var("j")
+    column, line = counters(p, width)
+    p.file("ranges", line(t))
+
+    def is_past_the_end(t: Term) -> Formula:
+        return all_of(t >= 0, line(t) == N, column(t) == 0)
+
+    def is_one(t: Term, place: Term) -> Formula:
+        return all_of(t >= 0, line(t) < N, pi_bit(line(t), place) == 1)
+
+    def vector(t: Term) -> Matrix:
+        return (
+            phase.fill(lambda k: (t >= 1) & (k == column(t - 1)))
+            + row.fill(lambda i: (t >= 1) & (i == line(t - 1)))
+            + (started.fill(t >= 1) + ready.fill(t >= 2) + emit.fill(t >= 3))
+            + (done.fill(is_past_the_end(t - 1)) + later.fill(is_past_the_end(t - 2)))
+            + halt.fill(is_past_the_end(t - 3))
+            + (digits.fill(lambda k: is_one(t - 2, k)) + bit.fill(is_one(t - 3, column(t - 3))))
+        )
+
+    def hidden(t: Term) -> Matrix:
+        def unit(half: Block, bits: Term, end: Term) -> Matrix:
+            return half.fill(lambda v: all_of(t >= 1, line(t - 1) < N, v == value(bits, line(t - 1), end) - 1))
+
+        return (
+            scan.fill(lambda k: (t >= 1) & (k == column(t - 1)))
+            + sent.fill(lambda k: (k == column(t - 2)) & is_one(t - 2, k))
+            + (unit(*HALVES[0]) + unit(*HALVES[1]))
+        )
+
+    read_back = [
+        fact(name, place=j - end + bits, n=bits, i=line(t - 1), end=end)
+        for _, bits, end in HALVES
+        for name in ("digits", "digits of zero")
+    ]
+    moves = [counter(t - back) for counter in (column, line) for back in (0, 1)]
+    invariant(p, loop(net), vector, hidden=hidden, use=read_back, unfold=moves)
+    p.prove("the end", is_past_the_end(N * width), use=[fact("order", i=0, k=N), *is_row(line, N * width, N)])
+    p.prove("not before", implies(is_past_the_end(t), t == N * width), use=["clock"], unfold=[line(t)])
+    return line
+
+
+def printing(p: Prover) -> None:
+    from verify.hints import Var
+
+    t, i = Var("t"), Var("i")
+    halves(p)
+    p.prove("well defined")
+    line, emitted = scanning(p), p.function("net bits emitted")
+    by_induction(p, "emitted", implies(t >= 0, emitted(t) == when(t >= 2, t - 2, 0)), t, emitted(t), about=emitted(t))
+    positive = fact("order", i=0, k=N)
+    p.prove("it halts on time", use=[positive, "the end", ("not before", {"t": t - 3})])
+    p.prove("it emits enough bits", use=[positive])
+    p.prove("each bit is right", use=is_row(line, t - 3, i))
+    example(p, **settings([2, 0, 3, 1]))
+
+
+@claim("permutation/binary-prints", title="the binary-output net prints the permutation", source=SOURCE, hints=printing)
+def binary_prints() -> Statement:
+    """Ours: for every N = 2^width from 4, the binary-output net prints pi(0) to pi(N - 1) in N log2 N bits, and halts
+    at iteration N log2 N + 3."""
+    return prints(loop(net), N, width, lambda i, j: pi_bit(i, j) == 1, steps=N * width + 3)
+
+
+most = 9 * N + high_bits * power(high_bits) + low_bits * power(low_bits) + 6 * width + 12
+is_small = all_of(misfits(net) == 0, nonzeros(net) <= most, most <= 17 * N)
+
+
+def readout(p: Prover) -> None:
+    """The number of weights in the readout depends on pi, so its sums get bounds. `count` finds all the others."""
+    from verify.hints import Var
+
+    i, n = Var("i"), Var("n")
+
+    def bound(matrix: str, first_n: Term, each: Value) -> None:
+        """Bounds on the weights from unit i to the first n units, and on all the weights from any one unit."""
+        name = f"{TALLY} matrix {matrix}"
+        one, many = p.function(f"{name} inner")(i, n), p.function(name)(n)
+        by_induction(p, f"from one unit of {matrix}", one <= first_n, n, one, about=one)
+        by_induction(p, f"from {matrix}", implies(n >= 0, many <= n * each), n, many, about=many)
+
+    for half, bits, end in HALVES:
+        bound(f"1 row {half.name}", when(n >= value(bits, i, end), 1, 0), 1)
+        bound(f"2 {half.name} digits", when(n <= end - bits, 0, when(n <= end, n - end + bits, bits)), bits)
+    count(p)
+    times, sides = p.standard("times non-negative"), ((high_bits, low_bits), (low_bits, high_bits))
+    p.prove(
+        "few",
+        is_small,
+        use=[
+            fact("power of a sum", n=high_bits, k=low_bits),
+            *(fact(times, x=power(a), y=power(b) - a) for a, b in sides),
+        ],
+        unfold=[N, power(width - 1)],
+    )
+
+
+def counting(p: Prover) -> None:
+    halves(p)
+    p.prove("well defined")
+    readout(p)
+    p.prove("the claim", use=["few"])
+    example(p, **settings([2, 0, 3, 1]))
+
+
+SIZES = {8: 102, 16: 181, 64: 633}  # the non-zeros of the net of any permutation, by N
+
+
+def recounted() -> str | None:
+    nets = {size: concrete(permutation_binary(shuffled(N))) for N, size in SIZES.items()}
+    return next(filter(None, (recount(net, nonzeros=size) for size, net in nets.items())), None)
 
 
 @claim(
-    "permutation/binary-prints",
-    title="the binary-output net prints the permutation",
-    source=f"{PAPER}, App. D, closing remark",
-    expected="tested",
+    "permutation/binary-nonzeros",
+    title="the binary-output net has 9N + o(N) non-zeros",
+    source=SOURCE,
+    hints=counting,
+    opinions={"networkx": recounted},
 )
-def binary_prints() -> Tested:
-    """Ours: the binary-output net prints the permutation in N log2 N bits, with 102, 181, 633, 2,397 and 9,385
-    non-zeros at N = 8, 16, 64, 256 and 1,024."""
-    return Tested(
-        "pi(i) = 5i + 3 mod N at N = 8, 16, 64, 256 and 1,024; that the size is 9N + o(N) for all N is on paper",
-        lambda: next(filter(None, map(printing_failure, SIZES)), None),
-    )
+def binary_nonzeros() -> Statement:
+    """Ours: the binary-output net is ternary. It has at most 9N + O(sqrt(N) log N) non-zeros, and at most 17N."""
+    return holds(is_small)
+
+
+c = Parameter("c", above=0)
+image, place = Token("image", below=N), Token("place", below=width)
+
+
+def undercutting(p: Prover) -> None:
+    halves(p)
+    p.prove("well defined", use=[(p.standard("times non-negative"), {"x": x, "y": width}) for x in (image, N)])
+    readout(p)
+    line = scanning(p)
+    now = width * image + place
+    halting = [fact("the end"), *(fact("not before", t=t) for t in (-2, -1, now))]
+    rows = [fact("order", i=-1, k=image), fact("order", i=image, k=N), *is_row(line, now, image)]
+    p.prove("the claim", use=["few", fact("times positive", x=c * width - 17, y=N), *halting, *rows])
+    example(p, **settings([2, 0, 3, 1]), c=9, image=2, place=1)
 
 
 @claim(
     "permutation/binary-needs-n-log-n",
     title="one-hot to binary needs N log N weights",
-    source=f"{PAPER}, App. D, closing remark",
+    source=SOURCE,
     origin="reconstructed",
     expected="refuted",
     kind="finding",
-    repaired_by=["permutation/binary-prints"],
-    opinions={"networkx": lambda: recount(concrete(permutation_binary(shuffled(64))), nonzeros=SIZES[64])},
+    repaired_by=["permutation/binary-prints", "permutation/binary-nonzeros"],
+    reuses=["permutation/binary-prints", "permutation/binary-nonzeros"],
+    hints=undercutting,
+    opinions={"networkx": lambda: recount(concrete(permutation_binary()), nonzeros=SIZES[8])},
 )
 def binary_needs() -> Statement:
-    """The remark that a circuit from one-hot to binary needs on the order of N log N weights holds for one linear
-    readout, which needs (N/2) log2 N. Read as being about any circuit, it fails: at N = 64 a ternary readout with one
-    hidden layer has 136 weights against 192, and the net prints correctly with it. That it has 2N + o(N) for all N is
-    on paper. The main theorem is unaffected."""
-    N, width = 64, 6
-    (net, readout), wanted = binary_net(shuffled(N)), [[int(d) for d in f"{image:06b}"] for image in shuffled(N)]
+    """The remark says that any circuit from one-hot to binary, and so the binary-output net, needs on the order of N
+    log N weights. That holds for one linear readout, but not for a readout with a hidden layer. For every c > 0 and
+    every N = 2^width with width > 17 / c, a ternary net with fewer than c N log2 N non-zeros in all prints the
+    permutation in binary. The main theorem is unaffected."""
     halts, emits, bits = (state(loop(net), channel) for channel in CHANNELS)
-    digit = known("digit", wanted)
-
-    def is_right(i: Term, k: Term) -> Formula:
-        t = 3 + width * i + k
-        return all_of(halts(t) <= 0, emits(t) > 0, eq(bits(t) > 0, digit(i, k)))
-
-    right = recursive(
-        "right_digits",
-        lambda self, k, i: when(k <= 0, 0, self(k - 1, i) + is_right(i, k - 1)),
-        domain=lambda k, i: all_of(k <= width, i >= 0, i < N),
-    )
-    silent = all_of(*(channel(t) <= 0 for channel in (halts, emits) for t in (1, 2)))
-    works = all_of(silent, *(right(width, i) == width for i in range(N)), halts(N * width + 3) > 0, misfits(net) == 0)
-    return holds(implies(works, nonzeros(readout, name="readout") >= N * width // 2))
+    t = 3 + width * image + place
+    silent = all_of(*(channel(early) <= 0 for channel in (halts, emits) for early in (1, 2)))
+    shows = all_of(halts(t) <= 0, emits(t) > 0, eq(bits(t) > 0, pi_bit(image, place)))
+    works = all_of(misfits(net) == 0, silent, shows, halts(N * width + 3) > 0)
+    return exists(implies(works, nonzeros(net) >= c * N * width), where=[given(c * width > 17)])

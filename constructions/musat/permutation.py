@@ -6,8 +6,8 @@ counts rows and columns from 1, and we count from 0. The start pulse and the hal
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from verify import (
     Malformed,
@@ -31,11 +31,13 @@ from verify.figures import Figure, Plot
 from verify.looped import LoopedNet, concrete, count, fixed, invariant, loop, looped_net, misfits, nonzeros, prints
 
 from . import PAPER
+from .hinting import by_induction
 
 if TYPE_CHECKING:
     from verify.hints import Prover
 
 Count = TypeVar("Count", int, Term)
+Counter: TypeAlias = Callable[[Value], Term]
 T = TypeVar("T", LoopedNet, Statement)
 
 N = Size("N", min=1)
@@ -99,19 +101,30 @@ def prints_matrix(net: LoopedNet, steps: Term) -> Statement:
     return prints(loop(net), N, N, lambda i, j: j == pi(i), steps=steps)
 
 
-def scanning(p: Prover) -> None:
-    """Two counters follow the scanners: after t moves they are at row `down(t)` and column `across(t)`."""
+def counters(p: Prover, period: Term) -> tuple[Counter, Counter]:
+    """Two counters follow the scanners: after t moves they are at column `across(t)` and row `down(t)`."""
     from verify.hints import Var
 
     t, i, k = Var("t"), Var("i"), Var("k")
-    across, down, before = p.symbol("across", t), p.symbol("down", t), [{"t": t - 1}]
-    p.define("across", [t], when(t <= 0, 0, when(across(t - 1) == N - 1, 0, across(t - 1) + 1)))
-    p.define("down", [t], when(t <= 0, 0, down(t - 1) + (across(t - 1) == N - 1)))
-    ranges = all_of(across(t) >= 0, across(t) < N, down(t) >= 0)
-    p.prove("ranges", ranges, unfold=[across(t), down(t)], measure=t, induct=before, about=across(t))
-    clock = implies(t >= 0, t == down(t) * N + across(t))
-    p.prove("clock", clock, unfold=[across(t), down(t)], measure=t, induct=before)
-    p.prove("order", implies(i < k, i * N + N <= k * N))
+    across, down = p.symbol("across", t), p.symbol("down", t)
+    p.define("across", [t], when(t <= 0, 0, when(across(t - 1) == period - 1, 0, across(t - 1) + 1)))
+    p.define("down", [t], when(t <= 0, 0, down(t - 1) + (across(t - 1) == period - 1)))
+    ranges = all_of(across(t) >= 0, across(t) < period, down(t) >= 0)
+    by_induction(p, "ranges", ranges, t, across(t), down(t), about=across(t))
+    by_induction(p, "clock", implies(t >= 0, t == down(t) * period + across(t)), t, across(t), down(t))
+    p.prove("order", implies(i < k, i * period + period <= k * period))
+    return across, down
+
+
+def is_row(down: Counter, t: Term, row: Term) -> list[tuple[str, dict[str, Value]]]:
+    """The facts about `counters` that tell whether the scanners are in this row after t moves."""
+    return [("clock", {"t": t}), ("order", {"i": down(t), "k": row}), ("order", {"i": row, "k": down(t)})]
+
+
+def scanning(p: Prover) -> None:
+    from verify.hints import Var
+
+    t, i, (across, down) = Var("t"), Var("i"), counters(p, N)
 
     def is_past_the_end(t: Term) -> Value:
         return (down(t) == N) & (across(t) == 0)
@@ -132,16 +145,12 @@ def scanning(p: Prover) -> None:
     invariant(p, loop(permutation_net()), state, hidden=matches, unfold=moves)
     emitted = p.function("net bits emitted")
     total = implies(t >= 0, emitted(t) == when(t >= 1, t - 1, 0))
-    p.prove("emitted", total, unfold=[emitted(t)], measure=t, induct=before, about=emitted(t))
-
-    def is_row(t: Term, row: Term) -> list[tuple[str, dict[str, Value]]]:
-        return [("clock", {"t": t}), ("order", {"i": down(t), "k": row}), ("order", {"i": row, "k": down(t)})]
-
+    by_induction(p, "emitted", total, t, emitted(t), about=emitted(t))
     p.prove("well defined")
     square: tuple[str, dict[str, Value]] = ("order", {"i": 0, "k": N})
-    p.prove("it halts on time", use=[square, ("clock", {"t": t - 2}), *is_row(N * N, N)], unfold=[down(t - 2)])
+    p.prove("it halts on time", use=[square, ("clock", {"t": t - 2}), *is_row(down, N * N, N)], unfold=[down(t - 2)])
     p.prove("it emits enough bits", use=[square])
-    p.prove("each bit is right", use=is_row(t - 2, i))
+    p.prove("each bit is right", use=is_row(down, t - 2, i))
 
 
 @claim(

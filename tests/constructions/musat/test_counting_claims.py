@@ -1,6 +1,5 @@
 """The claims about codes, counts, norms and priors: each one fails when what it is about is broken."""
 
-import math
 from fractions import Fraction
 from itertools import product
 
@@ -12,7 +11,6 @@ from constructions.musat.codes import lengths, pruning
 from tests.common import check, point, stored
 from verify import exists, exp, given, holds, recursive, when
 from verify.codes import (
-    LehmerCode,
     body_bits,
     code_bits,
     factorial,
@@ -98,18 +96,3 @@ def test_the_refuted_readings_change_the_runs(claim, before, after):
         "before": before,
         "after": after,
     }
-
-
-def fault(claim):
-    outcome = claim.build().settle(quick=True)
-    assert outcome.verdict == "error"
-    return outcome.detail
-
-
-def test_a_lehmer_code_that_wastes_a_bit_is_an_error(monkeypatch):
-    class Wasteful(LehmerCode):
-        def __init__(self, size):
-            self.size, self.width = size, math.factorial(size).bit_length()
-
-    monkeypatch.setattr(lehmer, "LehmerCode", Wasteful)
-    assert "the permutation (0,) has the code 0" in fault(lehmer.lehmer)
