@@ -1,14 +1,13 @@
-"""What precision and clipping do to a looped net: section 2.3, and App. A's rescaling and finite alphabet."""
+"""What precision does to a looped net: section 2.3, and App. A's rescaling."""
 
 from __future__ import annotations
 
-import random
-from collections.abc import Callable, Iterator
-from itertools import count as times
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from verify import (
     Block,
+    Formula,
     Length,
     Matrix,
     Parameter,
@@ -17,7 +16,6 @@ from verify import (
     Statement,
     Table,
     Term,
-    Tested,
     Value,
     all_of,
     block,
@@ -25,15 +23,15 @@ from verify import (
     claim,
     holds,
     implies,
+    maximum,
+    minimum,
     recursive,
+    total,
     when,
 )
-from verify.codes import pruned_nets
 from verify.looped import (
-    Affine,
     Loop,
     LoopedNet,
-    Net,
     invariant,
     loop,
     looped_net,
@@ -45,6 +43,7 @@ from verify.looped import (
 )
 
 from . import PAPER
+from .hinting import by_induction
 
 if TYPE_CHECKING:
     from verify.hints import Prover
@@ -153,104 +152,125 @@ factor, clip = Parameter("factor", above=0), Parameter("clip", above=0)
 x, y = block("x", Size("width", min=3)), block("y", Size("hidden_width"))
 
 
-def any_net(name: str, weights: Value = 1, biases: Value = 1) -> Loop:
-    """Its weights are multiplied by one number, and its biases and clip by the other."""
+def parameters(name: str, source: Block, target: Block) -> tuple[Any, Any]:
+    return RealTable(name, (*source.shape, *target.shape)), RealTable(f"{name}_bias", target.shape)
 
-    def layer(name: str, source: Block, target: Block) -> Matrix:
-        w, b = RealTable(name, (*source.shape, *target.shape)), RealTable(f"{name}_bias", target.shape)
-        return weights * source.to(target, w) + biases * target.fill(b)
 
-    return loop(looped_net([x], layer("up", x, y), layer("down", y, x), clip=biases * clip), name=name)
+LAYERS = {"up": (x, y), "down": (y, x)}
+
+
+def any_net(name: str, biases: Value = 1) -> Loop:
+    """Its biases and its clip are multiplied by this number."""
+
+    def layer(name: str) -> Matrix:
+        (source, target), (weight, bias) = LAYERS[name], parameters(name, *LAYERS[name])
+        return source.to(target, weight) + biases * target.fill(bias)
+
+    return loop(looped_net([x], *map(layer, LAYERS), clip=biases * clip), name=name)
 
 
 plain = any_net("plain")
+by_biases = any_net("scaled", biases=factor)
+time, index = Length("time", min=0), Length("index", min=0)
 
 
-def scales(scaled: Loop) -> Statement:
-    time, j = Length("time", min=0), Length("index", min=0)
-    return holds(implies(j < x.shape[0], state(scaled, x)(time, j) == factor * state(plain, x)(time, j)))
-
-
-def scaling(scaled: Loop) -> Callable[[Prover], None]:
-    def hints(p: Prover) -> None:
-        p.prove("well defined")
-        proportional(p, scaled, plain, factor)
-        p.prove("the claim")
-
-    return hints
-
-
-by_biases, renormalised = any_net("scaled", biases=factor), any_net("scaled", factor / factor, factor)
+def scaling(p: Prover) -> None:
+    p.prove("well defined")
+    proportional(p, by_biases, plain, factor)
+    p.prove("the claim")
 
 
 @claim(
     "precision/rescaling-biases",
     title="scaling the biases and the clip keeps the output",
     source=f"{PAPER}, App. A, repaired",
-    hints=scaling(by_biases),
+    hints=scaling,
 )
 def rescaling_biases() -> Statement:
     """Ours, a repair: in any net with one hidden layer, scaling only the biases and the clip scales every state by the
     same factor, so that the net halts and prints as before."""
-    return scales(by_biases)
+    return holds(implies(index < x.shape[0], state(by_biases, x)(time, index) == factor * state(plain, x)(time, index)))
+
+
+def scaled(name: str, plain: Callable[..., Term], *sizes: Value | None) -> Any:
+    """`factor` times a table of weights or biases, or the state. The time has no size."""
+
+    def inside(*index: Term) -> Formula:
+        return all_of(*((i >= 0) if n is None else (i >= 0) & (i < n) for i, n in zip(index, sizes, strict=True)))
+
+    if len(sizes) == 1:
+        return recursive(name, lambda _, j: factor * plain(j), sort="real", domain=lambda j: inside(j))
+    return recursive(name, lambda _, i, j: factor * plain(i, j), sort="real", domain=lambda i, j: inside(i, j))
+
+
+class FixedPoint:
+    """One iteration with every parameter and the clip scaled, from `factor` times the plain net's state at time t.
+
+    The kernel's nets multiply in the ordinary way, so this arithmetic is written out. Products are divided by `unit`.
+    """
+
+    def __init__(self, unit: Value) -> None:
+        self.unit, self.sums = unit, list[Any]()
+        self.state = scaled("scaled_state", state(plain, x), None, *x.shape)
+        self.hidden = self.layer("scaled_hidden", "up", self.state, low=0)
+        self.next = self.layer("scaled_next", "down", self.hidden, low=-factor * clip)
+
+    def layer(self, name: str, matrix: str, inputs: Callable[[Term, Term], Term], low: Value) -> Any:
+        (rows,), (columns,) = (block.shape for block in LAYERS[matrix])
+        weights, biases = parameters(matrix, *LAYERS[matrix])
+        weight, bias = (
+            scaled(f"scaled_{matrix}", weights, rows, columns),
+            scaled(f"scaled_{matrix}_bias", biases, columns),
+        )
+        products = total(
+            f"{matrix}_products", lambda t, j, i: inputs(t, i) * weight(i, j) / self.unit, up_to=rows, sort="real"
+        )
+        self.sums.append(products)
+        return recursive(
+            name,
+            lambda _, t, j: minimum(factor * clip, maximum(low, products(t, j, rows) + bias(j))),
+            sort="real",
+            domain=lambda t, j: all_of(t >= 0, j >= 0, j < columns),
+        )
+
+    def keeps_in_step(self) -> Statement:
+        starts, follows = self.state(0, index) == 0, self.next(time, index) == self.state(time + 1, index)
+        return holds(implies(index < x.shape[0], starts & follows))
+
+
+renormalised = FixedPoint(unit=factor)
+
+
+def renormalising(p: Prover) -> None:
+    from verify.hints import Var
+
+    t, j, i = Var("t"), Var("j"), Var("i")
+    p.prove("well defined")
+    layers = zip(LAYERS.values(), renormalised.sums, (renormalised.hidden, renormalised.next), strict=True)
+    for number, ((source, target), products, output) in enumerate(layers, 1):
+        site = f"plain layer {number}"
+        ours, theirs = products(t, j, i), p.function(f"{site} pre-activation {target.name} from {source.name}")(t, j, i)
+        by_induction(p, f"products {number}", ours == factor * theirs, i, ours, theirs, about=ours)
+        before, after = (p.function(f"{site}{stage} {target.name}")(t, j) for stage in (" pre-activation", ""))
+        gaps = [side * (before - corner) for corner in (0, clip, -clip) for side in (1, -1)]
+        zeros = [after - before, *(value - corner for value in (before, after) for corner in (0, clip, -clip))]
+        signs = [
+            (fact, {"x": gap, "y": factor})
+            for fact, some in (("times positive", gaps), ("times zero", zeros))
+            for gap in some
+        ]
+        p.prove(f"layer {number}", output(t, j) == factor * after, use=signs, about=output(t, j))
+    p.prove("the claim", unfold=[p.function("plain state x")(t, index) for t in (0, time + 1)])
 
 
 @claim(
     "precision/rescaling-renormalised",
     title="scaling all keeps it, with products renormalised",
     source=f"{PAPER}, App. A, repaired",
-    hints=scaling(renormalised),
+    hints=renormalising,
 )
 def rescaling_renormalised() -> Statement:
-    """Ours, a repair: so does scaling every parameter and the clip, if each product is divided by the factor again, as
-    in fixed-point arithmetic."""
-    return scales(renormalised)
-
-
-def nets_to_clip() -> Iterator[Net]:
-    for size, layers, limit in ((w, depth, c) for w in (1, 2, 3) for depth in (1, 2) for c in (1, 2)):
-        yield from (Net(net.layers, limit) for net in pruned_nets(size, layers))
-    draw = random.Random(0)
-    for _ in range(1000):
-        slots = draw.sample([(target, source) for target in range(4) for source in range(5)], draw.randint(2, 7))
-        values = {slot: draw.choice((-3, -2, -1, 1, 2, 3)) for slot in slots}
-        weights = tuple((*slot, value) for slot, value in values.items() if slot[1] < 4)
-        bias = tuple((target, value) for (target, source), value in values.items() if source == 4)
-        yield Net((Affine(4, 4, weights, bias),), draw.randint(1, 9))
-
-
-def halting_time(net: Net) -> int | None:
-    """None if a state comes round again first, as one must in a clipped net of integers that never halts."""
-    seen, current = {frozenset[object]()}, net.after({})
-    for time in times(1):
-        if current.get(0, 0) > 0:
-            return time
-        if (key := frozenset(current.items())) in seen:
-            break
-        seen.add(key)
-        current = net.after(current)
-    return None
-
-
-@claim(
-    "clipped/finite-state",
-    title="a clipped net that halts takes <= (2c + 1)^W steps",
-    source=f"{PAPER}, App. A and eq. (2)",
-    expected="tested",
-)
-def finite_state() -> Tested:
-    """Eq. (2) needs unbounded memory: with integer parameters, clip c and a state of fixed size, a halting net runs for
-    at most (2c + 1)^W iterations, since at most W coordinates are ever non-zero. This does not touch App. A's growing
-    sequence."""
-
-    def failure() -> str | None:
-        for net in nets_to_clip():
-            if (time := halting_time(net)) and net.clip and time > (2 * net.clip + 1) ** net.nonzeros:
-                return f"{net} halts at iteration {time}"
-        return None
-
-    scope = (
-        "a net of each class of pruned ternary nets with up to 3 non-zeros and 2 layers, at clips 1 and 2, and 1,000 "
-        "seeded one-layer integer nets at clips up to 9; each run until it halts or repeats a state"
-    )
-    return Tested(scope, failure)
+    """Ours, a repair: in any net with one hidden layer, scale every weight, every bias and the clip, and divide each
+    product of a scaled weight and a scaled activation by the factor, as fixed-point arithmetic does. That takes the
+    factor times each state to the factor times the next, from zero, so the net halts and prints as before."""
+    return renormalised.keeps_in_step()

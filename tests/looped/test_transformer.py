@@ -42,3 +42,11 @@ def test_the_channels_are_those_of_the_control_row():
     assert LoopedTransformer([halt, emit, bit], layer, 2, True, 3, position).run(10) == Trace("111", 4)
     with pytest.raises(Malformed, match="bit is written, but is not in the state"):
         LoopedTransformer([halt, emit], layer, 2, True, 3, position)
+
+
+def test_the_parameters_include_each_head_and_each_row_of_the_position_term():
+    x, h, u = blocks("x h u")
+    head = Head(q=x.to(h, 2), k=x.to(h, 0), v=x.to(h, 3), o=h.to(x, 4))
+    layer = Layer([head], x.to(u, 5) + u.fill(6) + x.to(u, 2), u.to(x, -1))
+    net = LoopedTransformer([x], layer, 3, True, 1, positional(lambda p, _: x.fill(10 * p)))
+    assert sorted(net.parameters()) == [-1, 2, 3, 4, 6, 7, 10, 20]

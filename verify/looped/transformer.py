@@ -9,6 +9,8 @@ from ..kernel.language.functions import Index
 from ..kernel.language.iterators import replay_fields
 from ..kernel.language.matrices import Block, Matrix, check_reads
 from ..kernel.language.nodes import walk
+from ..kernel.language.terms import Rational
+from ..kernel.looped.loops import exact, flatten
 from ..kernel.looped.nets import CHANNELS, Trace, read_out
 from ..kernel.networks.graph import Add, Affine, Operation, Results
 from ..kernel.networks.instances import Instance, Sparse
@@ -55,6 +57,15 @@ class LoopedTransformer:
         if instance.starts[-1] < len(CHANNELS):
             raise Malformed("the state needs at least 3 coordinates, for the halt, emit and bit channels")
         return read_out(rows[0] for rows in islice(self.iterate(instance), max_steps))
+
+    def parameters(self, **values: Setting) -> list[Rational]:
+        """The values of the non-zero weights and biases. The position term counts once for each row."""
+        instance, layer = self.instance(values), self.layer
+        matrices = [layer.up, layer.down, *(w for head in layer.heads for w in (head.q, head.k, head.v, head.o) if w)]
+        found = [flatten(instance, matrix, [*filter(None, matrix.sources)], matrix.targets) for matrix in matrices]
+        shared = [entry[-1] for affine in found for entry in (*affine.weights, *affine.bias)]
+        offsets = [instance.position_term(self.position, row, self.rows) for row in range(self.rows)]
+        return shared + [exact(value) for offset in offsets for value in offset.values() if value != 0]
 
     def instance(self, values: dict[str, Setting]) -> Instance:
         instance = world_of(walk(*self.state, self.layer, self.position), values).instance()

@@ -129,7 +129,8 @@ def routing_loads() -> Statement:
 )
 def without_residual() -> Statement:
     """The proof of Lemma 5 uses a residual stream, which Definition 1 lacks. Read without one, the program is gone at
-    t = 2. With one it stays (loader/routing), and the lemma holds under Definition 1 too, by universal/*."""
+    t = 2. With one it stays (loader/routing), and the lemma holds under Definition 1 too, by
+    sandwich/upper-for-machine."""
     return holds(state_is(loop(routing_net(residual=False)), time, region.fill(sign), blocks=[region]))
 
 
@@ -157,8 +158,13 @@ def spread_over_positions(rows: int, causal: bool) -> LoopedTransformer:
 
 
 def transformer_failure(bits: tuple[int, ...], rows: int, causal: bool, steps: int) -> str | None:
-    signs, layouts = [2 * bit - 1 for bit in bits], (in_the_control_row, spread_over_positions)
-    runs = (layout(rows, causal).states(length=len(bits), program=bits) for layout in layouts)
+    signs, runs = [2 * bit - 1 for bit in bits], []
+    for layout, others in ((in_the_control_row, 7), (spread_over_positions, 13)):
+        transformer = layout(rows, causal)
+        values = transformer.parameters(length=len(bits), program=bits)
+        if not set(values) <= {-1, 1} or len(values) != len(bits) + others:
+            return f"for the program {bits}, {layout.__name__} has the non-zeros {sorted(map(str, values))}"
+        runs.append(transformer.states(length=len(bits), program=bits))
     for t, (narrow, spread) in enumerate(islice(zip(*runs, strict=True), steps), 1):
         found = (
             [narrow[0].get(("region", (i,)), 0) for i in range(len(bits))],
@@ -179,7 +185,8 @@ def transformer_failure(bits: tuple[int, ...], rows: int, causal: bool, steps: i
 )
 def in_a_transformer() -> Tested:
     """In App. A's ternary looped transformer too, the gate fires once, and one parameter per bit loads the program,
-    which stays: in the control row, or one bit to a position."""
+    which stays: in the control row, or one bit to a position. Every parameter is -1, 0 or 1, and the non-zeros are
+    len(p) + 7 in the first layout and len(p) + 13 in the second, with one head standing in for the simulator."""
 
     def failure() -> str | None:
         programs = [bits for size in range(1, 5) for bits in product((0, 1), repeat=size)]

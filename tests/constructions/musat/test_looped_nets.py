@@ -6,16 +6,16 @@ import pytest
 
 from constructions.musat import binary, permutation, precision
 from constructions.musat.programs import loader, universal, universal_claims
-from constructions.musat.programs.stack_machine import bits_of, interpret, interpreter
+from constructions.musat.programs.stack_machine import LEFT, RIGHT, bits_of, interpret, interpreter, pop
 from constructions.musat.shipped import shipped_nets
 from tests.common import check, point, stored
+from tests.constructions.musat.faults import fault, verdict_at, without
 from tests.looped.dense import dense_run, reference_nets
 from verify import Malformed, Matrix, holds
 from verify.formats.nets import net_to_json
 from verify.kernel.certificates import Witness
 from verify.kernel.codec import reread
 from verify.kernel.errors import Rejected
-from verify.kernel.language.nodes import Node
 from verify.looped import Trace, concrete, decide, loop, read_net, run, state_is
 
 
@@ -57,20 +57,6 @@ def test_the_reference_nets_are_ours():
         assert (trace.output, trace.steps, net.nonzeros) == (wanted["output"], wanted["steps"], wanted["nonzeros"])
 
 
-def without(statement, part):
-    """The statement with one part of a matrix left out."""
-    done = {}
-
-    def rebuilt(value):
-        if isinstance(value, tuple | list):
-            return tuple(rebuilt(item) for item in value if item is not part)
-        if isinstance(value, Node) and id(value) not in done:
-            done[id(value)] = type(value)(*rebuilt(value.contents()))
-        return done.get(id(value), value)
-
-    return rebuilt(statement)
-
-
 @pytest.mark.parametrize(
     ("claim", "source", "target", "place"),
     [
@@ -82,22 +68,24 @@ def without(statement, part):
         ("precision/rational-weight", "over_3", "rest", "next net state rest"),
         ("universal/step", "triple", "one", "layer 1 one"),
         ("universal/loads", "ended", "chaser", "next net state chaser"),
+        ("universal/runs", "pushed_bit", "stack", "stack from pushed_bit"),
+        ("sandwich/upper-for-machine", "shown", "bit", "parameters of net"),
+        ("permutation/binary-prints", "low", "digits", "digits from low"),
+        ("permutation/binary-nonzeros", "row", "high", "1 row high"),
     ],
 )
 def test_a_net_with_a_part_missing_is_rejected_at_that_part(claim, source, target, place):
     certificate = stored(claim)
-    parts = [
-        node for node in certificate.statement.nodes if getattr(node, "source", None) and node.source.name == source
-    ]
-    [part] = [part for part in parts if part.target.name == target]
     with pytest.raises(Rejected, match=f"lemma '.*{place}"):
-        check(without(certificate.statement, part), certificate.evidence)
+        check(without(certificate.statement, source, target), certificate.evidence)
 
 
 def test_a_pop_that_keeps_the_top_digit_is_refuted():
     u, claims = universal, universal_claims
     up, down = u.net.layers
-    rest = Matrix(tuple(p for p in down.parts if (p.source, p.target) != (u.past_third.block, u.stack.block)))
+    rest = Matrix(
+        tuple(p for p in down.parts if p.source is None or (p.source.name, p.target.name) != ("over_1", "stack"))
+    )
     sizes = {"instructions": 1, "stacks": 1, "branching": 1, "entry": 0, "k": 1, "chunks": 1, "length": 1, "depth": 2}
     tables = {"command": [3], "if_zero": [0], "if_one": [0], "program": [1], "bits": [[1, 0]]}
     values = {**sizes, **tables, "at": 0, "flag": 0, "h": 0, "e": 0, "b": 0, "index": 0, "index2": 0}
@@ -144,20 +132,32 @@ def test_a_bad_program_is_refused(program, message):
         universal.universal(program)
 
 
-def test_the_tested_claims_can_fail(monkeypatch):
-    monkeypatch.setattr(loader, "gate_up", loader.first.fill(1) + loader.gate.to(loader.old_gate, 1))
-    assert "at iteration 2" in loader.in_a_transformer.build().failure()
-    monkeypatch.setitem(binary.SIZES, 8, 101)
-    assert "102 non-zeros" in binary.binary_prints.build().failure()
-    monkeypatch.setattr(universal_claims, "interpret", lambda *_: "0")
-    assert "prints 0" in universal_claims.interpreting_failure("+.")
-    monkeypatch.setattr(precision, "halting_time", lambda net: 4)
-    assert "halts at iteration 4" in precision.finite_state.build().failure()
+def test_an_interpreter_that_moves_the_wrong_way_fails_its_claim(monkeypatch):
+    machine = interpreter()
+    commands = tuple(pop(RIGHT) if command == pop(LEFT) else command for command in machine.command)
+    monkeypatch.setattr(universal, "interpreter", lambda: replace(machine, command=commands))
+    monkeypatch.setattr(universal_claims, "run", lambda net, _: run(net, 3000))
+    assert "and the net gives" in fault(universal_claims.interprets)
 
 
-def test_halting_times_of_clipped_nets_by_dense_lists():
-    for net in islice(precision.nets_to_clip(), 0, None, 25):
-        assert precision.halting_time(net) == dense_run(net_to_json(net), 60)[1]
+@pytest.mark.parametrize(
+    ("name", "matrix", "message"),
+    [
+        ("gate_up", loader.gate_up + loader.counter.to(loader.first, 2), "the two regions and the gate are"),
+        ("gate_down", loader.gate_down + loader.counter.fill(1), "'2'"),  # the clip hides it from the run
+        ("gate_down", loader.gate_down + loader.first.to(loader.CHANNELS[2], -1), "has the non-zeros"),  # one too many
+    ],
+)
+def test_a_fault_in_the_looped_transformer_fails_its_claim(monkeypatch, name, matrix, message):
+    monkeypatch.setattr(loader, name, matrix)
+    assert message in fault(loader.in_a_transformer)
+
+
+def test_rescaling_without_renormalising_is_refuted():
+    tables = {"up": [[1], [0], [0]], "up_bias": [1], "down": [[1, 0, 0]], "down_bias": [0, 0, 0]}
+    values = {**tables, "width": 3, "hidden_width": 1, "clip": 5, "factor": 2, "time": 0, "index": 0}
+    assert verdict_at(precision.FixedPoint(unit=1).keeps_in_step(), **values) == "refuted"
+    assert verdict_at(precision.rescaling_renormalised.build(), **values) is None
 
 
 def test_the_shipped_nets_are_ternary_where_they_say_so():
