@@ -1,6 +1,6 @@
-"""How pruning, encoding and decoding grow in CPU time and peak memory from 10^4 to 10^5 non-zeros.
+"""How pruning, encoding, decoding and the audit grow in CPU time and peak memory from 10^4 to 10^5 non-zeros.
 
-Linear growth is a ratio of 10. The code itself grows a little faster, as W log W.
+Linear growth is a ratio of 10. The code itself grows a little faster, as W log W. Arguments name the tasks to run.
 """
 
 import sys
@@ -8,7 +8,9 @@ import tracemalloc
 from collections.abc import Callable
 from random import Random
 
+from verify.cli.net.audit import picture
 from verify.codes import PrefixCode, prune
+from verify.codes.audit import audit
 from verify.looped import Affine, Net
 
 from .measure import seconds
@@ -58,8 +60,9 @@ def costs(net: Net) -> dict[str, tuple[float, int]]:
         "prune": lambda: prune(net),
         "encode": lambda: PrefixCode().encode(net),
         "decode": lambda: PrefixCode().decode(bits),
+        "audit": lambda: picture(net, *audit(net, PrefixCode())),
     }
-    return {name: measure(task, repeats=3) for name, task in tasks.items()}
+    return {name: measure(task, repeats=3) for name, task in tasks.items() if name in (sys.argv[1:] or tasks)}
 
 
 def main() -> int:

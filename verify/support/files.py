@@ -46,6 +46,7 @@ CERTIFICATE = Kind("a certificate", rb'\s*\{\s*"format"\s*:\s*"(abridged-)?certi
 JUNIT = Kind("a JUnit report", rb"\s*(<\?xml[^>]*>\s*)?<testsuites?[\s/>]")
 REPORT = Kind("a report that `verify all` wrote", rb'\s*<!DOCTYPE html>.*<meta name="generator" content="weightproof ')
 NET = Kind("a looped net", rb'\s*\{\s*"format"\s*:\s*"looped-net/1"')
+PICTURE = Kind("a picture that `verify net audit` drew", rb'\s*<svg [^>]*data-generator="weightproof ')
 
 
 @dataclass(frozen=True)
