@@ -3,7 +3,7 @@
 N(s) is the fewest non-zeros of a ternary looped net that prints s and halts. The paper computes no value of it.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from itertools import pairwise
 
 from verify import Cited, Computed, Procedure, Tested, claim
@@ -15,28 +15,28 @@ from .brute_force import STEPS, printers
 
 LARGEST = 5
 SIZES = range(1, LARGEST + 1)
-Complexities = Callable[[int | None, int], Mapping[str, int]]  # N(s) for a clip and a least depth
+Columns = tuple[list[int], list[int]]  # for each W: the longest output so far, and the strings with N(s) = W
 
 
-def by_census(clip: int | None, min_layers: int) -> dict[str, int]:
-    rows = census(LARGEST, clip=clip, min_layers=min_layers)
-    return {output: row.nonzeros for row in rows if not row.undecided for output in row.strings}
+def by_census(clip: int | None, min_layers: int) -> Columns:
+    settled = [row for row in census(LARGEST, clip=clip, min_layers=min_layers) if not row.undecided]
+    return [row.longest for row in settled], [len(row.strings) for row in settled]
 
 
-def by_brute_force(clip: int | None, min_layers: int) -> dict[str, int]:
-    return {output: size for output, size, _ in sorted(printers(LARGEST, clip, min_layers), reverse=True)}
+def by_brute_force(clip: int | None, min_layers: int) -> Columns:
+    least = {output: size for output, size, _ in sorted(printers(LARGEST, clip, min_layers), reverse=True)}
+    longest = [max((len(output) for output in least if least[output] <= size), default=-1) for size in SIZES]
+    return longest, [list(least.values()).count(size) for size in SIZES]
 
 
-def rows(complexities: Complexities) -> dict[str, list[int]]:
-    def longest(found: Mapping[str, int]) -> list[int]:
-        return [max((len(output) for output in found if found[output] <= size), default=-1) for size in SIZES]
-
-    plain = complexities(None, 1)
+def rows(columns: Callable[[int | None, int], Columns]) -> dict[str, list[int]]:
+    """Only names what a method found, so that the two share no arithmetic."""
+    longest, strings = columns(None, 1)
     return {
-        "longest output": longest(plain),
-        "strings with N(s) = W": [list(plain.values()).count(size) for size in SIZES],
-        "longest, clip 1": longest(complexities(1, 1)),
-        "longest, two layers or more": longest(complexities(None, 2)),
+        "longest output": longest,
+        "strings with N(s) = W": strings,
+        "longest, clip 1": columns(1, 1)[0],
+        "longest, two layers or more": columns(None, 2)[0],
     }
 
 

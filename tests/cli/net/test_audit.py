@@ -40,8 +40,14 @@ def test_the_counts_of_a_net_worked_out_by_hand(net):
     code, out, _ = net("audit", MESSY, "--json")
     assert code == 0
     assert json.loads(out) == {
-        **{"nonzeros": 6, "units": 11, "layers": 3, "live_nonzeros": 3, "live_units": 4, "live_layers": 2},
-        **{"code_bits": 40, "dense_bits": 2 * (6 * 2 + 3 * 4 + 5 * 5)},
+        "nonzeros": 6,
+        "units": 11,
+        "layers": 3,
+        "live_nonzeros": 3,
+        "live_units": 4,
+        "live_layers": 2,
+        "code_bits": 40,
+        "dense_bits": 2 * (6 * 2 + 3 * 4 + 5 * 5),
     }
     lines = [" ".join(line.split()) for line in net("audit", MESSY)[1].splitlines()]
     assert lines[1].startswith("non-zeros 6 3 ")
@@ -80,7 +86,8 @@ def drawn(path):
 
 
 def test_the_picture_has_an_edge_for_each_non_zero_and_greys_the_dead_ones(net, tmp_path):
-    assert net("audit", MESSY, "--svg", path := tmp_path / "net.svg") == net("audit", MESSY)
+    path = tmp_path / "net.svg"
+    assert net("audit", MESSY, "--svg", path) == net("audit", MESSY)
     styles, texts = drawn(path)
     assert [styles.count(f"{style} edge") for style in ("plus", "minus", "dead")] == [2, 1, 3]
     assert {"halt", "emit", "bit", "pruned away", "Live: 3 of 6 non-zeros, 4 of 11 units, 2 of 3 layers"} <= set(texts)
@@ -95,7 +102,8 @@ def test_the_picture_has_an_edge_for_each_non_zero_and_greys_the_dead_ones(net, 
     ids=["wide", "deep"],
 )
 def test_a_large_net_is_drawn_by_its_layers(net, tmp_path, subject, bar):
-    assert net("audit", subject, "--svg", path := tmp_path / "net.svg")[0] == 0
+    path = tmp_path / "net.svg"
+    assert net("audit", subject, "--svg", path)[0] == 0
     assert bar in drawn(path)[1] and path.stat().st_size < 20_000
 
 
