@@ -32,23 +32,15 @@ def upper() -> Cited:
     source=f"{PAPER}, section 4, Theorem 4 and Lemma 6",
     origin="reconstructed",
     expected="cited",
-    assumes=[
-        "count/address-space",
-        "count/classes",
-        "code/prune-keeps-output",
-        "code/fields",
-        "code/length",
-        "code/round-trip",
-        "code/prefix-free",
-    ],
+    assumes=["sandwich/lower-for-code", "sandwich/lower-at-any-depth", "code/prefix-free", "count/address-space"],
 )
 def lower() -> Cited:
-    """K(s) <= c N(s) log N(s) + c."""
+    """K(s) <= 3 N(s) log2 N(s) + 11 N(s) + c, for ternary nets with unbounded integer activations."""
     return Cited(
-        "a fixed program decodes the prefix code of a least net for s and runs it. Checked here: the length of the code"
-        " and that its fields are wide enough, for every W; and on small nets, that pruning keeps the output and that"
-        " decoding undoes encoding. On paper: those two for every net. From the literature: that a prefix-free"
-        " description bounds K up to a constant (Li and Vitanyi)"
+        "take a least net that prints s. Proved here: it has a self-delimiting code of at most 3 W log2 W + 11 W bits,"
+        " whose decoding prints s. That is for matrices up to 3 layers, and beyond for Definition 1 as a recursion."
+        ' From the literature: that "decode and run" is a program, and that K is defined by an optimal prefix machine,'
+        " which runs it at a constant cost (Li and Vitanyi)"
     )
 
 

@@ -1,18 +1,17 @@
 """The pictures of the HTML report: a matrix by its blocks, and the figures that claims give."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from itertools import count, groupby
 from math import floor, log10
 
 from ...figures import Figure, Plot, SpaceTime
-from ...graphs.parameters import BIAS, CHANNELS, edges_of
 from ...kernel.errors import Malformed
 from ...kernel.looped.nets import Net
 from .drawing import Drawing, text_width
+from .graphs import parameter_graph
 
 COLOURS = 8
-MOST_EDGES, MOST_SQUARES = 2000, 200_000
+MOST_SQUARES = 200_000
 
 
 def draw(figure: Figure) -> Drawing:
@@ -82,39 +81,4 @@ def space_time(figure: SpaceTime) -> Drawing:
         )
     drawing.label(7, 0, "\N{LEFTWARDS ARROW} place", "end", turned=True)
     drawing.label(left, drawing.height - 9, "time \N{RIGHTWARDS ARROW}")
-    return drawing
-
-
-def parameter_graph(net: Net) -> Drawing:
-    """The state is drawn twice, before the first layer and after the last, and so is the bias, beside each layer."""
-    if net.nonzeros > MOST_EDGES:
-        raise Malformed(f"a parameter graph is drawn with at most {MOST_EDGES:,} edges, not {net.nonzeros:,}")
-    depth = len(net.layers)
-    edges = [
-        ((((level - 1) % depth, -1) if source == BIAS else source), (level or depth, unit), value)
-        for source, (level, unit), value in edges_of(net)
-    ]
-    nodes = {node for edge in edges for node in edge[:2]} | {
-        (level, unit) for level in (0, depth) for _, unit in CHANNELS
-    }
-    levels = [sorted(unit for at, unit in nodes if at == level) for level in range(depth + 1)]
-    step, margin, tallest = 200, 44, max(map(len, levels))
-    drawing = Drawing(2 * margin + step * depth, 30 + 16 * tallest)
-    place: Mapping[tuple[int, int], tuple[float, float]] = {
-        (level, unit): (margin + step * level, 26 + 16 * tallest * (n + 0.5) / len(units))
-        for level, units in enumerate(levels)
-        for n, unit in enumerate(units)
-    }
-    for source, target, value in edges:
-        drawing.line(f"{'plus' if value > 0 else 'minus'} edge", place[source], place[target])
-    for (level, unit), (x, y) in place.items():
-        name = {-1: "bias"} | (dict(enumerate(("halt", "emit", "bit"))) if level in (0, depth) else {})
-        drawing.add("circle", "unit pinned" if unit in name else "unit", cx=x, cy=y, r=4)
-        if unit in name or level in (0, depth):
-            before = level < depth
-            drawing.label(x - 8 if before else x + 8, y, name.get(unit, str(unit)), "end" if before else "start")
-    for level in range(depth + 1):
-        title = "state" if level == 0 else "next state" if level == depth else "ReLU"
-        drawing.label(margin + step * level, 9, title, "middle")
-    drawing.legend = {"plus": "positive weight", "minus": "negative weight"}
     return drawing
