@@ -2,14 +2,17 @@
 
 import importlib
 import pkgutil
+from copy import deepcopy
 from dataclasses import MISSING, fields
+from itertools import product
 
 import pytest
 
 import verify.kernel
+from verify import Layer, Matrix, block
 from verify.kernel import codec, schema
-from verify.kernel.language.nodes import Node, layout
-from verify.kernel.language.terms import Var, variables
+from verify.kernel.language.nodes import Node, layout, same
+from verify.kernel.language.terms import Add, Multiply, Var, variables
 from verify.kernel.proof.theory import AXIOMS
 
 
@@ -37,6 +40,25 @@ def test_a_later_field_is_written_unless_it_has_its_default(monkeypatch, request
     assert codec.encode(Var("x")) == [["Var", "x"]]
     assert codec.encode(Var("x", "real")) == [["Var", "x", "real"]]
     assert codec.reread(Var("x", "real")).sort == "real"
+
+
+def test_only_an_equal_value_is_taken_for_a_default():
+    x, y = Var("x"), Var("y")
+    nodes = [x, y, Add((x,)), Multiply((x,)), Add((x, y)), Add((x, x)), Add(())]
+    values = [None, False, 0, 1, "", "x", (), (0,), (0, 0), (0, 1), *nodes]
+    for a, b in product(values, repeat=2):
+        assert same(a, deepcopy(b)) == (a is b)
+    assert same([0, [x]], (0, (x,))) and same((0, (x,)), [0, [x]])
+
+
+def test_each_later_field_is_compared_with_its_own_default(monkeypatch, request):
+    monkeypatch.setitem(schema.KINDS, "Layer", schema.KINDS["Layer"]._replace(fields="heads", later="up down"))
+    layout.cache_clear()
+    request.addfinalizer(layout.cache_clear)
+    up = block("only").fill(1)
+    assert Layer([], Matrix(), Matrix()).contents() == [[]]
+    assert Layer([], up).contents() == [[], up]
+    assert len(Layer([], Matrix(), up).contents()) == 3
 
 
 def test_the_released_axioms_keep_their_names_and_variables():

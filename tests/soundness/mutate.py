@@ -31,14 +31,10 @@ from _pytest.runner import runtestprotocol
 from .common import ROOT, wait_if_paused
 from .mutants import add_probes, live_functions, mutants, units
 
-PLAN = """
-    rules literals polynomials theory certificates worlds statements functions specialised terms logic runs
-    transformers evaluation reals surds intervals nonhalting boxes codec nodes matrices instances sparse rounding
-    feedforward processes decoding machines nets loops loop_statements words models surveys diagrams enclosures specs
-    meanings
-"""
 TESTS = [
     "tests/kernel",
+    "tests/released/test_certificates.py",
+    "tests/runner/test_sharing.py",
     "tests/looped",
     "tests/systems",
     "tests/formats/test_nets.py",
@@ -47,8 +43,9 @@ TESTS = [
 LABELS = Path(__file__).with_name("survivors.tsv")
 SLOWEST_TEST, FORK, LABELLED = 1, 0.015, 0.2  # seconds of CPU
 MEMORY = 2 * 2**30
-SPAWNS = re.compile(r"command\(|subprocess")  # another process would run the kernel unmutated
-KERNEL = sorted((ROOT / "verify" / "kernel").glob("[a-z]*.py"))
+SPAWNS = re.compile(r"command\(|subprocess|unchanged\(|loaded\(")  # another process would run the kernel unmutated
+KERNEL = sorted((ROOT / "verify" / "kernel").rglob("[a-z]*.py"))
+PLAN = [path.stem for path in KERNEL if path.stem not in ("errors", "limits", "names", "schema")]
 
 
 def forked(action):
@@ -81,7 +78,8 @@ class Campaign:
         self.unlabelled = 0
 
     def pytest_runtestloop(self, session):
-        self.units = {path.stem: list(units(importlib.import_module(f"verify.kernel.{path.stem}"))) for path in KERNEL}
+        titles = {path.stem: ".".join(path.relative_to(ROOT).with_suffix("").parts) for path in KERNEL}
+        self.units = {stem: list(units(importlib.import_module(title))) for stem, title in titles.items()}
         self.functions = live_functions()
         every = [node for some in self.units.values() for unit in some for node in ast.walk(unit.node)]
         self.numbers = {node: n for n, node in enumerate(node for node in every if isinstance(node, ast.stmt))}
@@ -177,9 +175,7 @@ class Campaign:
         cases, rank = Counter(), {}
         for name in sorted(promise.keys() & self.usable):
             cases[function := name.partition("[")[0]] += 1
-            worth = (
-                promise[name] * (1 + 3 * self.kills[name]) * (3 if module in function or "guards" in function else 1)
-            )
+            worth = promise[name] * (1 + 3 * self.kills[name]) * (3 if module in function else 1)
             rank[name] = (self.cost[name] + 0.002) * cases[function] ** 0.3 / worth
         return sorted(rank, key=lambda name: (name != self.cache["killers"].get(mutant.name), rank[name]))
 
@@ -193,7 +189,7 @@ class Campaign:
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("plan", nargs="*", default=PLAN.split(), metavar="MODULE[:SAMPLE]")
+    parser.add_argument("plan", nargs="*", default=PLAN, metavar="MODULE[:SAMPLE]")
     parser.add_argument("--budget", type=float, default=5, help="seconds of CPU for a mutant that has no label")
     parser.add_argument("--cache", type=Path, help="a file that keeps what each test reaches and kills, for next time")
     parser.add_argument("--resume", action="store_true", help="skip the mutants that are labelled, or killed already")

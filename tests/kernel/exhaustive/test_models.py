@@ -201,6 +201,19 @@ def test_a_report_on_one_length_does_not_stand_for_another():
         conclude(claim(1, 0), iter([Report(2, 1, True)]))
 
 
+def test_a_matrix_reads_just_the_coordinates_that_it_depends_on():
+    enclosures, x = Judge(claim(0, 1), Work()).enclosures(FINE), block("x", 3)
+    first = enclosures.instance.coordinate(x, [0])
+    part = enclosures.forest.constant(frozenset({(first, 1, 1), (first + 1, 2, 2)}))
+    (read,) = enclosures.reads(x.to(x, lambda i, j: i >= 1), (part,))
+    assert read.leaves == (frozenset({(first + 1, 2, 2)}),)
+
+
+def test_the_inputs_of_each_length_are_added_up():
+    asked = computes(histogram("ab", 2)).claim
+    assert conclude(asked, iter([Report(1, 2, True), Report(2, 4, True)])).inputs == 6
+
+
 def test_gathering_counts_each_addend_once():
     enclosures = Judge(claim(0, 1), Work()).enclosures(FINE)
     parts = [enclosures.forest.constant(frozenset({(c, value, value)})) for c, value in ((0, 1), (1, 2), (0, 4))]

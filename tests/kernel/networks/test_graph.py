@@ -12,7 +12,7 @@ from verify.kernel.exhaustive.diagrams import Forest
 from verify.kernel.exhaustive.enclosures import Enclosures, Words
 from verify.kernel.language.terms import ONE, TRUE, ZERO
 from verify.kernel.limits import Work
-from verify.kernel.networks.graph import VALUE, Add, Affine, Attend, Backend, Map
+from verify.kernel.networks.graph import RECTIFY, VALUE, Add, Affine, Attend, Backend, Map
 from verify.kernel.networks.instances import BIAS, Instance
 from verify.kernel.networks.logic import Logic, Positions, Vectors
 from verify.kernel.networks.sparse import Word
@@ -89,6 +89,8 @@ def test_a_new_map_has_a_meaning_in_the_logic_and_is_refused_elsewhere():
     for backend in concrete_back_ends():
         with pytest.raises(Malformed, match="cubed is not the ReLU"):
             backend.run(graph)
+        with pytest.raises(Malformed, match="of a sum is not the ReLU of an affine map"):
+            backend.run([nothing, Map("the ReLU of a sum", nothing, RECTIFY)])
 
 
 def test_a_new_rule_is_not_taken_for_the_one_that_it_extends():
