@@ -35,6 +35,7 @@ TESTS = [
     "tests/kernel",
     "tests/released/test_certificates.py",
     "tests/runner/test_sharing.py",
+    "tests/authoring/test_iterators.py",
     "tests/looped",
     "tests/systems",
     "tests/formats/test_nets.py",

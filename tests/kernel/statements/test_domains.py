@@ -9,6 +9,7 @@ from tests.common import check, point, settle
 from tests.kernel.copier import N, a, b, by_using, copier, prover_for, tok, vocab
 from verify import (
     Input,
+    Layer,
     Length,
     Size,
     Table,
@@ -69,6 +70,12 @@ class TestEmptyDomains:
 
 
 class TestWeightsAreFixed:
+    @pytest.mark.parametrize("which", ["up", "down"])
+    def test_a_feed_forward_weight_may_not_read_the_input(self, which):
+        weights = {"up": tok.to(tok, eq), "down": tok.to(tok, eq), which: tok.to(tok, a)}
+        with pytest.raises(Malformed, match=f"'layer 1 {which}' depends on the input a"):
+            replace(copier(), layers=[Layer(**weights)])
+
     @pytest.mark.parametrize(
         "peek",
         [
