@@ -4,11 +4,12 @@ from dataclasses import replace
 from fractions import Fraction
 
 import pytest
+import z3
 
 from constructions.cui_wei_he import lookup
 from tests.common import ROOT, stored
 from tests.runner.required_opinions import faults
-from verify import Input, Length, Size, block, blocks, eq, holds, implies, minimum
+from verify import Input, Length, Size, block, blocks, eq, holds, implies, minimum, when
 from verify.kernel import codec
 from verify.kernel.certificates import Certificate, Proof
 from verify.kernel.language.matrices import Part
@@ -18,6 +19,7 @@ from verify.kernel.proof.theory import Lemma
 from verify.looped import loop, looped_net, misfits, nonzeros, prints, state
 from verify.runner.opinions import second_opinions
 from verify.runner.opinions.lemmas import Decider
+from verify.runner.opinions.restatements import AsReals
 
 
 def opinions(certificate, **changes):
@@ -152,3 +154,19 @@ def test_z3_knows_a_product_of_integers_among_reals(gap):
     cases = implies(x <= k * c, t > k * c, x <= t - gap)
     certificate = Certificate("test", holds(cases), Proof((), (), (Lemma("the claim", None, ZERO, ()),)))
     assert (second_opinions(codec.reread(certificate))["z3"]() is None) == (gap == 1)
+
+
+@pytest.mark.parametrize(
+    ("claim", "follows"),
+    [
+        (lambda k, x: implies(k > t, k >= t + 1), True),
+        (lambda k, x: implies(when(x > 0, k, 1) != t, x > 0, (k >= t + 1) | (k + 1 <= t)), True),
+        (lambda k, x: implies(k > t, k >= t + 2), False),
+        (lambda k, x: implies(x > t, x >= t + 1), False),
+        (lambda k, x: implies(k / 2 > t, k / 2 >= t + 1), False),
+        (lambda k, x: implies(when(k > 0, x, 1) > t, when(k > 0, x, 1) >= t + 1), False),
+    ],
+)
+def test_integers_as_reals_keep_their_gaps_and_reals_get_none(claim, follows):
+    negation = (reals := AsReals()).translate(~claim(Length("k"), Input("x")))
+    assert z3.SimpleSolver().check(negation, *reals.gaps) == (z3.unsat if follows else z3.sat)

@@ -88,15 +88,11 @@ def prove_the_run(prover: Prover, run: Run) -> str:
         induct=[{p: p - 1}],
         hide=[move, at, stream],
     )
-    asking = run.window(t, i + 1) == (summary + 1) * power(i) + front(t, i)
-    windows = lemma(
-        "windows",
-        implies(i >= 0, implies(full(t) == 1, asking) & implies(full(t) != 1, run.window(t, i) == front(t, i))),
-        unfold=[run.window(t, i + 1), run.window(t, i), power(i), front(t, i)],
-        measure=i,
-        induct=[{i: i - 1}],
-        hide=[full],
-    )
+    by_i = induction(i, full)
+    plain = implies(full(t) != 1, run.window(t, i) == front(t, i))
+    asking = implies(i >= 0, full(t) == 1, run.window(t, i + 1) == (summary + 1) * power(i) + front(t, i))
+    short = lemma("short windows", plain, unfold=[run.window(t, i), front(t, i)], **by_i)
+    long = lemma("full windows", asking, unfold=[run.window(t, i + 1), run.window(t, 0), power(i), front(t, i)], **by_i)
 
     ends = all_of(low(t) >= 0, high(t) >= n, (length > 0) | (low(t) == 0) & (high(t) == 0), t <= low(t) + high(t) - n)
     first = implies(length > 0, all_of(cell(t, low(t)) + 1 == at(low(t) + 1), at(low(t) + 1) >= 1, at(low(t) + 1) <= K))
@@ -131,7 +127,7 @@ def prove_the_run(prover: Prover, run: Run) -> str:
     answers = lemma(
         "answers",
         implies(known, all_of(answer(t) == wanted, answer(t) >= 0, answer(t) < K, run.by_model(t) == 1)),
-        (*next_token(N - 2), (windows, {"i": N - 1}), (windows, {"i": length})),
+        (*next_token(N - 2), (long, {"i": N - 1}), (short, {"i": length})),
         unfold=[
             run.by_model(t + 1),
             front(t, N - 1),

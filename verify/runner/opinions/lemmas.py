@@ -7,22 +7,23 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from math import prod
 
 import z3
 
 from ...kernel.certificates import Proof
 from ...kernel.language.functions import RELU
-from ...kernel.language.terms import Call, Expr, Formula, Multiply, Number, Symbol, Term, Var, integers, variables
+from ...kernel.language.terms import Call, Expr, Formula, Number, Term, Var, variables
 from ...kernel.proof.rules import Fact, FactName, Induct, Use
 from ...kernel.proof.theory import AXIOMS, Computation, Lemma
 from ...kernel.statements.statement import Statement
 from ...search.solver import smt
 from ...search.solver.direct import Translator
 from .agreed import Agreed
+from .restatements import AsReals, OpaqueProducts, same_products
 
-# In z3's own count of its steps, so that a busy machine gets the same answers. A million take about a second.
-BRIEF, THOROUGH = 400_000, 40_000_000
+# In z3's own count of its steps, so that a busy machine gets the same answers. Three million take about a second.
+EFFORTS = 600_000, 3_000_000, 20_000_000
+LINEAR = {"arith.nl": False}
 LONGEST = 120  # seconds, for work that z3 does not count
 
 
@@ -80,20 +81,10 @@ def fact(formula: Formula) -> Fact:
     return Fact(variables(formula), formula)
 
 
-class OpaqueProducts(Translator):
-    """A product of unknowns is any function of its factors, which is enough where equal factors are the whole point."""
-
-    def build(self, expr: Expr, parts: Sequence[smt.Ast]) -> smt.Ast:
-        if isinstance(expr, Multiply) and sum(not isinstance(factor, Number) for factor in expr.factors) > 1:
-            return self.call(Symbol(("z3", "product"), integers(len(parts)), "real"), parts)
-        return super().build(expr, parts)
-
-
 class Decider:
     def __init__(self) -> None:
         self.exact, self.digest = Translator(), cache(self._digest)
-        self.solver = z3.SimpleSolver()
-        self.solver.set(rlimit=BRIEF, timeout=1000 * LONGEST, **{"arith.nl": False})
+        self.solver = solver_for(EFFORTS[0], LINEAR)
 
     def key(self, asked: Question) -> str:
         """Equal only for questions that are the same formula to z3."""
@@ -111,47 +102,44 @@ class Decider:
 
     def decide(self, asked: Question) -> z3.CheckSatResult:
         """Multiplying the products out and then leaving them alone is nearly always enough, and much the quickest."""
-        # Unless comparisons of integers are made so again, z3 can branch on them for ever.
-        plain = z3.simplify(
-            asked.formula(self.exact), som=True, som_blowup=10**6, sort_sums=True, elim_to_real=True, arith_lhs=True
-        )
+        plain = multiplied_out(asked.formula(self.exact))
         self.solver.push()
         smt.require(self.solver, plain)
         answer = self.solver.check()
         self.solver.pop()
         if answer != z3.unknown:
             return answer
-        if ask(asked.formula(OpaqueProducts()), BRIEF, nonlinear=False) == z3.unsat:
-            return z3.unsat
-        plain = smt.both([plain, *same_products(plain)])
-        answer = ask(plain, THOROUGH, nonlinear=False)
-        return answer if answer != z3.unknown else ask(plain, THOROUGH // 8, nonlinear=True)
+        if not (products := same_products(plain)):
+            relaxed = asked.formula(reals := AsReals())
+            if ask(smt.both([relaxed, *reals.gaps]), EFFORTS[1], LINEAR) == z3.unsat:
+                return z3.unsat
+        # On integers z3 either finishes soon or goes astray, so several short tries do better than one long one.
+        opaque, linked = asked.formula(OpaqueProducts()), smt.both([plain, *products])
+        for steps in EFFORTS:
+            if ask(opaque, steps, LINEAR) == z3.unsat:
+                return z3.unsat
+            for formula, options in ((linked, {**LINEAR, "arith.enable_hnf": False}), (plain, LINEAR), (linked, {})):
+                if (answer := ask(formula, steps, options)) != z3.unknown:
+                    return answer
+        return z3.unknown
 
 
-def same_products(formula: smt.Ast) -> list[smt.Ast]:
-    """Equations that give each product a name, by its factors.
-
-    Left alone, a product of integers is one unknown to z3, and the same product among reals is another.
-    """
-    waiting, seen, equations = [formula], {formula.get_id()}, []
-    for node in waiting:
-        waiting += [child for child in node.children() if child.get_id() not in seen]
-        seen |= {child.get_id() for child in node.children()}
-        numbers = [x for x in node.children() if z3.is_int_value(x) or z3.is_rational_value(x)]
-        if z3.is_mul(node) and node.num_args() - len(numbers) > 1:
-            factors = [x.arg(0) if z3.is_to_real(x) else x for x in node.children() if not any(map(x.eq, numbers))]
-            sort = z3.IntSort() if all(map(z3.is_int, factors)) else z3.RealSort()
-            named = z3.Const(f"product of {sorted(x.get_id() for x in factors)}", sort)
-            equations.append(node == prod(numbers, start=named))
-    return equations
+def multiplied_out(formula: smt.Ast) -> smt.Ast:
+    # Unless comparisons of integers are made so again, z3 can branch on them for ever.
+    return z3.simplify(formula, som=True, som_blowup=10**6, sort_sums=True, elim_to_real=True, arith_lhs=True)
 
 
 def sha256(parts: list[object]) -> bytes:
     return hashlib.sha256(repr(parts).encode()).digest()
 
 
-def ask(formula: smt.Ast, steps: int, nonlinear: bool) -> z3.CheckSatResult:
+def solver_for(steps: int, options: Mapping[str, bool]) -> smt.Ast:
     solver = z3.SimpleSolver()
-    solver.set(rlimit=steps, timeout=1000 * LONGEST, **{"arith.nl": nonlinear})
+    solver.set(rlimit=steps, timeout=1000 * LONGEST, **options)
+    return solver
+
+
+def ask(formula: smt.Ast, steps: int, options: Mapping[str, bool]) -> z3.CheckSatResult:
+    solver = solver_for(steps, options)
     solver.add(formula)
     return solver.check()
