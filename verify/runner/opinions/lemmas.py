@@ -21,7 +21,7 @@ from ...search.solver.direct import Translator
 from .agreed import Agreed
 from .restatements import AsReals, OpaqueProducts, same_products
 
-# In z3's own count of its steps, so that a busy machine gets the same answers. Three million take about a second.
+# In z3's own count of its steps, not in time, which a busy machine stretches. Three million take about a second.
 EFFORTS = 600_000, 3_000_000, 20_000_000
 LINEAR = {"arith.nl": False}
 LONGEST = 120  # seconds, for work that z3 does not count
@@ -115,10 +115,10 @@ class Decider:
                 return z3.unsat
         # On integers z3 either finishes soon or goes astray, so several short tries do better than one long one.
         opaque, linked = asked.formula(OpaqueProducts()), smt.both([plain, *products])
-        for steps in EFFORTS:
-            if ask(opaque, steps, LINEAR) == z3.unsat:
+        for steps in EFFORTS[1:]:
+            if ask(opaque, steps // 4, LINEAR) == z3.unsat:
                 return z3.unsat
-            for formula, options in ((linked, {**LINEAR, "arith.enable_hnf": False}), (plain, LINEAR), (linked, {})):
+            for formula, options in ((plain, LINEAR), (linked, {**LINEAR, "arith.enable_hnf": False}), (linked, {})):
                 if (answer := ask(formula, steps, options)) != z3.unknown:
                     return answer
         return z3.unknown
