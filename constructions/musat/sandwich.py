@@ -40,7 +40,8 @@ def lower() -> Cited:
         "take a least net that prints s. Proved here: it has a self-delimiting code of at most 3 W log2 W + 11 W bits,"
         " whose decoding prints s. That is for matrices up to 3 layers, and beyond for Definition 1 as a recursion."
         ' From the literature: that "decode and run" is a program, and that K is defined by an optimal prefix machine,'
-        " which runs it at a constant cost (Li and Vitanyi)"
+        " which runs it at a constant cost (Li and Vitanyi). On paper: other precisions, which change only the value"
+        " field"
     )
 
 

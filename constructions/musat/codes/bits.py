@@ -46,16 +46,16 @@ class Encoding:
             )
             return when(p < starts[1], layer, when(p < starts[2], source, when(p < starts[3], target, value)))
 
-        self.tuple_bit = one = recursive(f"{name}_tuple_bit", in_tuple, domain=lambda k, p: (W > k) & (k >= 0))
+        self.tuple_bit = one = recursive(f"{name}_tuple_digit", in_tuple, domain=lambda k, p: (W > k) & (k >= 0))
         self.body_bit = body = recursive(  # of the first k tuples, end to end
-            f"{name}_body_bit",
+            f"{name}_body_digit",
             lambda body, k, p: when(
                 k <= 0, 0, when((k - 1) * size > p, body(k - 1, p), one(k - 1, p - (k - 1) * size))
             ),
             domain=lambda k, p: W >= k,
         )
         self.bit = recursive(
-            f"{name}_bit",
+            f"{name}_digit",
             lambda _, p: when(
                 gamma > p,
                 digit(gamma, W + 1, p),

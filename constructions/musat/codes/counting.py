@@ -62,5 +62,5 @@ distinct = forall([N, N], lambda a, b: implies(a < b, last_layer(a) == last_laye
 )
 def counting_bound() -> Statement:
     """There are at most 2^(3 W log2 W + 7 W) pruned ternary nets with W >= 1 non-zeros. By count/units each is a list
-    of W tuples in at most W layers and W + 2 units, and any N such lists that differ from each other are that few."""
+    of W tuples in at most W layers and W + 2 units, and that bounds any number N of such lists that all differ."""
     return holds(N <= power(3 * W * floor_log2(W) + 7 * W), where=[distinct])

@@ -81,8 +81,8 @@ def random_net(random: Random, code: PrefixCode) -> Net:
     expected="tested",
 )
 def larger_nets() -> Tested:
-    """Beyond the small nets, pruning keeps the channels, decoding gives back the pruned net, and no code is a prefix
-    of another."""
+    """In the code that runs, also with other alphabets and a clip, pruning keeps the channels, decoding gives back
+    the pruned net, and no code is a prefix of another."""
 
     def failure() -> str | None:
         random = Random(0)

@@ -95,7 +95,7 @@ class Terms:
         return lambda *args: rational(function(*args))
 
     def code(self, nonzeros, magnitudes=1):
-        return "".join(map(str, map(self.code_bit, range(self.code_bits(nonzeros, magnitudes)))))
+        return "".join(map(str, map(self.code_digit, range(self.code_bits(nonzeros, magnitudes)))))
 
     def decoded(self):
         fields = [getattr(self, f"decoded_{name}") for name in ("layer", "source", "target", "value")]
