@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 from verify import Term, Value, all_of, implies, when
 from verify.codes import floor_log2, power
 
+from ...hinting import by_induction, example
 from ..live import LivePart, is_channel
 from ..logarithms import grows, logarithms
 from ..tuples import CHANNELS, Function
 from .sizes import ends_below, few_layers, marked_in_a_level, touching
-from .tools import Assumed, at_least_zero, by_induction, definer, set_example, variables
+from .tools import EXAMPLE, Assumed, at_least_zero, definer, variables
 
 if TYPE_CHECKING:
     from verify.hints import Forall, Prover
@@ -27,9 +28,9 @@ def over_levels(p: Prover, live: LivePart, name: str, row: Function, new: Functi
     at = {"i": width, "level": level - 1}
     step = implies(k >= 1, k <= live.net.count, rows(level, k) <= rows(level, k - 1) + new(level, k - 1))
     unfold, use = [rows(level, k), rows(level, k - 1)], [(f"{name}: one more tuple", at)]
-    by_induction(p, f"all {name}: one more tuple", step, level, unfold=unfold, use=use)
+    by_induction(p, f"all {name}: one more tuple", step, level, *unfold, use=use)
     start = rows(level, 0) <= when(level >= 1, channels, 0)
-    by_induction(p, f"all {name}: no tuple", start, level, unfold=[rows(level, 0)], use=[(f"{name}: no tuple", at)])
+    by_induction(p, f"all {name}: no tuple", start, level, rows(level, 0), use=[(f"{name}: no tuple", at)])
     return rows
 
 
@@ -44,9 +45,9 @@ def touched_are_few(p: Prover, live: LivePart, touched_units: Function, all_touc
     bound = implies(k >= 0, k <= W, rows(level, k) <= 2 * k)
     by_induction(p, "two for each", bound, k, use=["all touched: one more tuple", "all touched: no tuple"])
     sides = touched_units(level, i), row(i, level, W)
-    by_induction(p, "touched in a level", sides[0] == sides[1], i, unfold=sides)
+    by_induction(p, "touched in a level", sides[0] == sides[1], i, *sides)
     sides, use = (all_touched(level), rows(level, W)), [("touched in a level", {"level": level - 1, "i": net.width})]
-    by_induction(p, "touched in all", sides[0] == sides[1], level, unfold=sides, use=use)
+    by_induction(p, "touched in all", sides[0] == sides[1], level, *sides, use=use)
 
 
 def kept_are_few(p: Prover, live: LivePart, assumed: Assumed, all_kept: Function, channel_writers: Function) -> None:
@@ -72,16 +73,16 @@ def kept_are_few(p: Prover, live: LivePart, assumed: Assumed, all_kept: Function
         "one for each",
         implies(k >= 0, k <= V, rows(level, k) + channel_writers(k) <= k + CHANNELS),
         k,
-        unfold=[channel_writers(k)],
+        channel_writers(k),
         use=["all written: one more tuple", "all written: no tuple"],
     )
     readers = live.readers(level, unit, k)
     written = implies(k <= V, unit >= 0, readers > 0, live.writers(level, unit, V) > 0)
-    by_induction(p, "what is read is written", written, k, unfold=[readers], use=[assumed(live.is_written, k - 1)])
+    by_induction(p, "what is read is written", written, k, readers, use=[assumed(live.is_written, k - 1)])
     sides, use = [live.kept_units(level, i), row(i, level, V)], [("what is read is written", {"unit": i - 1, "k": V})]
-    by_induction(p, "kept in a level", sides[0] == sides[1], i, unfold=[*sides, live.kept(level, i - 1)], use=use)
+    by_induction(p, "kept in a level", sides[0] == sides[1], i, *sides, live.kept(level, i - 1), use=use)
     sides, use = [all_kept(level), rows(level, V)], [("kept in a level", {"level": level - 1, "i": net.width})]
-    by_induction(p, "kept in all", sides[0] == sides[1], level, unfold=sides, use=use)
+    by_induction(p, "kept in all", sides[0] == sides[1], level, *sides, use=use)
 
 
 def units_hints(p: Prover, live: LivePart, where: Sequence[Forall], counts: Sequence[Function]) -> None:
@@ -94,7 +95,7 @@ def units_hints(p: Prover, live: LivePart, where: Sequence[Forall], counts: Sequ
     facts = {"two for each": W, "touched in all": W, "one for each": V, "kept in all": V}
     use = [(name, {"level": L, "k": k}) for name, k in facts.items()]
     p.prove("the claim", unfold=[channel_writers(V)], use=["few layers", *use])
-    set_example(p)
+    example(p, **EXAMPLE)
 
 
 def appending(p: Prover) -> Function:
@@ -122,12 +123,12 @@ def pigeonhole(p: Prover, N: Term, number: Function, holes: Term) -> None:
     ends, opaque = [below(a, h), below(a, h - 1)], {"hide": [number]}
     at_h = ends[0] - ends[1]
     unused = implies(a <= b, b < N, number(b) == h - 1, at_h == 0)
-    by_induction(p, "a number is new", unused, a, unfold=ends, use=[("numbers differ", {"a": a - 1})], **opaque)
+    by_induction(p, "a number is new", unused, a, *ends, use=[("numbers differ", {"a": a - 1})], **opaque)
     new = [("a number is new", {"a": a - 1, "b": a - 1})]
-    by_induction(p, "one in each hole", implies(a <= N, at_h <= 1), a, unfold=ends, use=new, **opaque)
+    by_induction(p, "one in each hole", implies(a <= N, at_h <= 1), a, *ends, use=new, **opaque)
     ends, small = [below(a, 0), below(a, holes)], [("numbers are small", {"a": a - 1})]
     placed = implies(a >= 0, a <= N, (ends[0] == 0) & (ends[1] == a))
-    by_induction(p, "each in a hole", placed, a, unfold=ends, use=small, **opaque)
+    by_induction(p, "each in a hole", placed, a, *ends, use=small, **opaque)
     use = [("one in each hole", {"a": N}), ("each in a hole", {"a": N})]
     by_induction(p, "so many holes", implies(h >= 0, below(N, h) <= h), h, use=use)
     p.prove("pigeonhole", N <= holes, use=[("so many holes", {"h": holes}), use[1]])
@@ -169,7 +170,8 @@ def counting_hints(
         "prefixes are small",
         implies(listed, (prefix(k, a) >= 0) & (prefix(k, a) < power(log + 1 + k * size))),
         k,
-        unfold=[prefix(k, a), *powers],
+        prefix(k, a),
+        *powers,
         use=[at_least_zero(p, k - 1, log), *(("appending adds bits", step) for step in steps)],
         hide=[append],
     )
@@ -179,7 +181,10 @@ def counting_hints(
         "prefixes differ",
         implies(listed, b >= 0, b < N, prefix(k, a) == prefix(k, b), same),
         k,
-        unfold=[prefix(k, a), prefix(k, b), differences(a, b, k), *powers],
+        prefix(k, a),
+        prefix(k, b),
+        differences(a, b, k),
+        *powers,
         use=[("appending loses nothing", step) for step in steps],
         hide=[append],
     )

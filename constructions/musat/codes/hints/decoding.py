@@ -18,10 +18,11 @@ from verify.codes import (
     value_bits,
 )
 
+from ...hinting import by_induction
 from ..bits import Decoding, Encoding, digit, spans, tuple_bits, without_top
 from ..logarithms import grows, logarithms
 from ..tuples import CHANNELS, Function, Tuples
-from .tools import at_least_zero, by_induction, called, definer, variables
+from .tools import at_least_zero, called, definer, variables
 
 if TYPE_CHECKING:
     from verify.hints import Prover
@@ -167,7 +168,7 @@ def round_trip(p: Prover, code: Encoding, decoding: Decoding, slip: Function) ->
         f"{name} body",
         implies(k >= 0, k < n, in_tuple, code.body_bit(n, k * size + at) == code.tuple_bit(k, at)),
         n,
-        unfold=[code.body_bit(n, k * size + at)],
+        code.body_bit(n, k * size + at),
         use=[at_least_zero(p, n - 2 - k, size), ("times zero", {"x": n - 1 - k, "y": size})],
         hide=[*opaque, tuple_bits],
     )

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from verify import Formula, Term, all_of, implies, minimum
 
+from ...hinting import example
 from ..live import Pruning
 from ..tuples import Function, Tuples, c, t
 from .runs import Run, matrices_compute_the_sums
 from .sizes import touching
-from .tools import Assumed, at_least_zero, definer, set_example, unfold_everywhere, variables
+from .tools import EXAMPLE, Assumed, at_least_zero, definer, unfold_everywhere, variables
 
 if TYPE_CHECKING:
     from verify.hints import Forall, Prover
@@ -179,4 +180,4 @@ def pruning_hints(p: Prover, pruning: Pruning, labels: Forall, pruned: Tuples) -
     ran = [(matrices_compute_the_sums(p, run), {"time": t, "j": c}) for run in (before, after)]
     states = [p.function(f"{run.name}_state") for run in (before, after)]
     p.prove("the claim", use=["same channels", ("a live tuple", {"k": 0}), *ran], hide=states)
-    set_example(p)
+    example(p, **EXAMPLE)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from ...hinting import example
 from ..tuples import Function, c, t
 from .decoding import field_widths, fits, on_the_tape, reading, round_trip, short_code
 from .pruning import kept_ends, labelled, same_channels
 from .runs import Run, matrices_compute_the_sums
 from .sizes import few_layers, few_units_in_a_level, touching
-from .tools import Assumed, called, definer, set_example, variables
+from .tools import EXAMPLE, Assumed, called, definer, variables
 
 if TYPE_CHECKING:
     from verify.hints import Prover
@@ -60,4 +61,4 @@ def reduction_hints(p: Prover, reduction: Reduction, sums: Sequence[Function] | 
         opaque.append(p.function(f"{run.name}_state"))
     p.prove("the claim", use=facts, hide=opaque)
     p.prove("well defined", use=[("decoded is pruned", {"k": 0})], hide=after.opaque)
-    set_example(p)
+    example(p, **EXAMPLE)

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from verify import Formula, Term, Value, all_of, implies, when
 
+from ...hinting import by_induction
 from ..tuples import DEPTHS, Function, Tuples
-from .tools import by_induction, called, definer, variables
+from .tools import called, definer, variables
 
 if TYPE_CHECKING:
     from verify.hints import Prover
@@ -91,15 +92,15 @@ def regrouping(p: Prover, run: Run) -> Function:
     weight, signal = tuples.weight(level, i, j, k), run.signal(time, level, i)
     hints = {"use": [run.ranges(k - 1)], "hide": run.opaque}
     listed = k <= tuples.count
-    by_induction(p, f"{name} no source", implies(listed, upto(-1) == 0), k, unfold=[upto(-1)], **hints)
+    by_induction(p, f"{name} no source", implies(listed, upto(-1) == 0), k, upto(-1), **hints)
     grows = implies(listed, upto(i) == upto(i - 1) + signal * weight)
-    by_induction(p, f"{name} one source", grows, k, unfold=[upto(i), upto(i - 1), weight], **hints)
+    by_induction(p, f"{name} one source", grows, k, upto(i), upto(i - 1), weight, **hints)
     by_induction(
         p,
         f"{name} all sources",
         implies(listed, time >= 1, upto(tuples.width) == run.sums(time, level, j, k)),
         k,
-        unfold=[upto(tuples.width)],
+        upto(tuples.width),
         use=[run.ranges(k - 1), f"{name} step"],
         hide=run.opaque,
     )
@@ -134,7 +135,7 @@ def at_depth(p: Prover, run: Run, part: Function, depth: int) -> str:
         ),
     )
     held = implies(agrees(i, time) == 1, j >= 0, j < i, state(time, j) == run.state(time, j))
-    by_induction(p, f"{net} each unit", held, i, unfold=[agrees(i, time)], hide=[*run.opaque, state])
+    by_induction(p, f"{net} each unit", held, i, agrees(i, time), hide=[*run.opaque, state])
     so_far = all_of(declared, time >= 0, agrees(width, time) == 1)
     opaque, inputs, before = [*run.opaque, state], state, (f"{net} each unit", {"i": width, "j": i - 1})
     for level in range(depth):
@@ -151,7 +152,9 @@ def at_depth(p: Prover, run: Run, part: Function, depth: int) -> str:
                 dense(time, j, i) + tuples.weight(level, 0, j, count) == part(count, time + 1, level, j, i),
             ),
             i,
-            unfold=[dense(time, j, i), run.signal(time + 1, level, i), inputs(time, i - 1)],
+            dense(time, j, i),
+            run.signal(time + 1, level, i),
+            inputs(time, i - 1),
             use=[before, (f"{run.name} no source", at), (f"{run.name} one source", at)],
             hide=opaque,
         )
@@ -169,7 +172,8 @@ def at_depth(p: Prover, run: Run, part: Function, depth: int) -> str:
         f"{net} one iteration",
         implies(declared, time >= 0, earlier, agrees(i, time) == 1),
         i,
-        unfold=[agrees(i, time), state(time, i - 1)],
+        agrees(i, time),
+        state(time, i - 1),
         use=[(site, {"time": time - 1, "j": i - 1}), run.step(time, tuples.depth - 1, i - 1, count)],
         hide=opaque,
     )

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from verify import Formula, Term, Value, all_of, implies, maximum, minimum, when
 
+from ...hinting import by_induction
 from ..live import LivePart, is_channel
 from ..tuples import CHANNELS, Function
-from .tools import Assumed, by_induction, definer, unfold_everywhere, variables
+from .tools import Assumed, definer, unfold_everywhere, variables
 
 if TYPE_CHECKING:
     from verify.hints import Prover
@@ -22,21 +23,19 @@ def touching(p: Prover, live: LivePart) -> None:
     unfold_everywhere(p, [after(level)])
     writers, readers = live.writers(level, unit, k), live.readers(level, unit, k)
     for name, count in (("writers", writers), ("readers", readers)):
-        by_induction(
-            p, f"{name} are counted", (count >= 0) & implies(k <= 0, count == 0), k, unfold=[count], about=count
-        )
+        by_induction(p, f"{name} are counted", (count >= 0) & implies(k <= 0, count == 0), k, count, about=count)
     ends = live.writers(after(layer(q)), target(q), k), live.readers(layer(q), source(q) - 1, k)
-    by_induction(p, "its own ends", implies(q >= 0, q < k, (ends[0] > 0) & (ends[1] > 0)), k, unfold=ends)
+    by_induction(p, "its own ends", implies(q >= 0, q < k, (ends[0] > 0) & (ends[1] > 0)), k, *ends)
     listed = k <= live.net.count
     by_induction(
         p,
         "the first layer",
         implies(listed, all_of(first(k) >= 0, first(k) < live.net.depth, implies(q >= 0, q < k, first(k) <= layer(q)))),
         k,
-        unfold=[first(k)],
+        first(k),
     )
     written = implies(listed, writers > 0, level >= 1, first(k) < level)
-    by_induction(p, "a written level", written, k, unfold=[writers, first(k)])
+    by_induction(p, "a written level", written, k, writers, first(k))
 
 
 def few_layers(p: Prover, live: LivePart, assumed: Assumed) -> None:
@@ -53,13 +52,13 @@ def few_layers(p: Prover, live: LivePart, assumed: Assumed) -> None:
 
     readers = live.readers(level, unit, k)
     bounded = all_of(onwards(k, level) >= 0, implies(k >= 0, onwards(k, level) <= k), readers <= inside(level, k))
-    by_induction(p, "readers are in the layer", bounded, k, unfold=[*both(level), readers])
+    by_induction(p, "readers are in the layer", bounded, k, *both(level), readers)
     by_induction(
         p,
         "the next layer",
         implies(k <= V, inside(level, k) > 0, level + 1 < L, inside(level + 1, V) > 0),
         k,
-        unfold=both(level),
+        *both(level),
         use=[
             assumed(live.is_read, k - 1),
             ("readers are in the layer", {"level": level + 1, "unit": target(k - 1), "k": V}),
@@ -70,7 +69,9 @@ def few_layers(p: Prover, live: LivePart, assumed: Assumed) -> None:
         "the first layer is used",
         implies(k >= 1, k <= V, level == first(k), inside(level, k) > 0),
         k,
-        unfold=[*both(level), first(k), first(k - 1)],
+        *both(level),
+        first(k),
+        first(k - 1),
         use=[("readers are in the layer", {"k": k - 1})],
     )
     by_induction(
@@ -114,10 +115,13 @@ def marked_in_a_level(
         f"{name}: one more tuple",
         implies(k >= 1, k <= live.net.count, row(i, level, k) <= row(i, level, k - 1) + new(level, i, k - 1)),
         i,
-        unfold=[row(i, level, k), row(i, level, k - 1), live.writers(level, i - 1, k), live.readers(level, i - 1, k)],
+        row(i, level, k),
+        row(i, level, k - 1),
+        live.writers(level, i - 1, k),
+        live.readers(level, i - 1, k),
     )
     start = implies(i >= 0, row(i, level, 0) <= when(level == 0, minimum(i, channels), 0))
-    by_induction(p, f"{name}: no tuple", start, i, unfold=[row(i, level, 0)])
+    by_induction(p, f"{name}: no tuple", start, i, row(i, level, 0))
     return row
 
 
@@ -146,7 +150,7 @@ def few_units_in_a_level(p: Prover, live: LivePart) -> None:
     )
     units = live.kept_units(level, i)
     unfold = [units, row(i, level, V), live.kept(level, i - 1)]
-    by_induction(p, "the kept units", units == row(i, level, V), i, unfold=unfold)
+    by_induction(p, "the kept units", units == row(i, level, V), i, *unfold)
     p.prove(
         "few units in a level",
         live.kept_units(level, width) <= 2 * V + CHANNELS,

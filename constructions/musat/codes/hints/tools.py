@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from verify import Formula, Term, Value, known
+from verify import Term, Value
 
 from ..tuples import Definer, Function
 
@@ -52,11 +52,6 @@ def definer(p: Prover) -> Definer:
     return define
 
 
-def by_induction(p: Prover, name: str, claim: Formula, on: Var, **hints: Any) -> None:
-    """The proof may assume the claim with `on` one less."""
-    p.prove(name, claim, measure=on, induct=[{on.name: on - 1}], **hints)
-
-
 def at_least_zero(p: Prover, x: Value, y: Value) -> tuple[str, dict[str, Value]]:
     """The fact that x y >= 0 if both are."""
     return p.standard("times non-negative"), {"x": x, "y": y}
@@ -76,11 +71,6 @@ def unfold_everywhere(p: Prover, calls: Iterable[Term]) -> None:
     """Bring in each definition wherever its function is met, even if other facts are filed under it."""
     for call in calls:
         p.file(called(call).symbol, call)
-
-
-def set_example(p: Prover, values: Mapping[str, Any] = EXAMPLE) -> None:
-    """A point that meets the assumptions, which shows that they leave something to prove."""
-    p.example = [replace(known(u.name, values[u.name]), role=u.role, sort=u.sort) for u in p.statement.unknowns]
 
 
 def called(call: Term) -> Any:
