@@ -278,3 +278,18 @@ def test_a_number_near_halfway_is_not_rounded_by_guess(side):
     near = reals.of(Fraction(9, 8)) * reals.exp(reals.of(Fraction(side, 10**100)))
     with pytest.raises(Undecided, match="too close to halfway"):
         reals.round(near, FloatFormat(2, -1, 7).nearest)
+
+
+def test_the_order_of_exact_numbers_is_that_of_fractions():
+    reals, values = Reals(Work()), [-1, Fraction(-1, 2), 0, Fraction(1, 2), 1]
+    for a in values:
+        for b in values:
+            p, q = reals.of(a), reals.of(b)
+            assert (p < q, p <= q, p >= q, p > q, compare(p, q)) == (a < b, a <= b, a >= b, a > b, (a > b) - (a < b))
+
+
+@pytest.mark.parametrize(("tie", "even"), [(Fraction(5, 2), 2), (Fraction(7, 2), 4)])
+def test_a_tie_that_its_bounds_do_not_show_is_rounded_to_even(tie, even):
+    reals = Reals(Work())
+    reals.bounds = lambda _: (tie - Fraction(1, 9), tie + Fraction(1, 9))
+    assert reals.round(reals.of(tie), round) == even

@@ -94,3 +94,8 @@ def test_what_has_no_enclosure_is_refused():
         arithmetic().mean(frozenset({(TOTAL, 0, 5), (0, 1, 1)}))
     with pytest.raises(TooWide, match="scores differ"):
         arithmetic().exp(0, 10**9)
+
+
+def test_an_exponent_with_more_digits_than_are_kept_is_rounded_outwards():
+    low, high = arithmetic().exp(100 * ONE + 1, 100 * ONE + 1)
+    assert low <= mp.exp(100 + mp.mpf(1) / ONE) * ONE <= high

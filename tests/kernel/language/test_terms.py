@@ -16,7 +16,7 @@ from verify import (
 from verify.kernel import codec
 from verify.kernel.errors import Malformed
 from verify.kernel.language.functions import Given
-from verify.kernel.language.terms import Number
+from verify.kernel.language.terms import Number, formula
 
 
 class TestStrictness:
@@ -44,3 +44,8 @@ class TestStrictness:
             Layer(up=tok.to(vocab, eq), down=block("tock", N).to(tok, eq))
         with pytest.raises(Malformed, match="has no block tock"):
             equals(run(copier(), a), at("embedding", block("tock", N).fill(0)))
+
+
+def test_a_truth_value_of_python_is_no_formula():
+    with pytest.raises(Malformed, match="expected a test"):
+        formula(True)
