@@ -222,8 +222,8 @@ def printing(p: Prover) -> None:
 
 @claim("permutation/binary-prints", title="the binary-output net prints the permutation", source=SOURCE, hints=printing)
 def binary_prints() -> Statement:
-    """Ours: for every N = 2^width from 4, the binary-output net prints pi(0) to pi(N - 1) in N log2 N bits, and halts
-    at iteration N log2 N + 3."""
+    """Ours: for every power of two N from 4, the binary-output net prints pi(0) to pi(N - 1) in N log2 N bits, and
+    halts at iteration N log2 N + 3. Here log2 N is high_bits + low_bits, and pi_bit(i, j) is bit j of pi(i)."""
     return prints(loop(net), N, width, lambda i, j: pi_bit(i, j) == 1, steps=N * width + 3)
 
 
@@ -319,8 +319,8 @@ def undercutting(p: Prover) -> None:
 def binary_needs() -> Statement:
     """The remark says that any circuit from one-hot to binary, and so the binary-output net, needs on the order of N
     log N weights. That holds for one linear readout, but not for a readout with a hidden layer. For every c > 0 and
-    every N = 2^width with width > 17 / c, a ternary net with fewer than c N log2 N non-zeros in all prints the
-    permutation in binary. The main theorem is unaffected."""
+    every N with log2 N = high_bits + low_bits > 17 / c, a ternary net with fewer than c N log2 N non-zeros in all
+    prints the permutation in binary. The main theorem is unaffected."""
     halts, emits, bits = (state(loop(net), channel) for channel in CHANNELS)
     t = 3 + width * image + place
     silent = all_of(*(channel(early) <= 0 for channel in (halts, emits) for early in (1, 2)))

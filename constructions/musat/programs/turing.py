@@ -274,6 +274,7 @@ def compiling(p: Prover) -> None:
 def compiles() -> Statement:
     """Ours: take any Turing machine with a one-way program tape, an output tape and one two-way work tape of bits. A
     machine with four stacks and 40 instructions a state does each of its steps in ten: it holds the same tapes, prints
-    the same bits, and halts just when the Turing machine does."""
+    the same bits, and halts just when the Turing machine does. Its commands are 0 to halt, 1 to print the flag, 2 to
+    flip it, 3 + a to pop stack a into it, and 7 + a to push it."""
     alike = all_of(in_step(stack_run, time + 1, place), prints_alike(stack_run, time, phase), halts_alike(stack_run))
     return holds(alike, where=[*stack_run.assumptions, obeys])

@@ -117,7 +117,7 @@ def loading(p: Prover) -> None:
 
     handed = [loader.numeral(caught), loader.unit(caught)]
     invariant(p, loop(net), state, hidden=loader.hidden, until=caught + 1, use=[*loader.facts, "caught"], unfold=handed)
-    p.prove("the claim")
+    p.prove("the claim", use=["caught"])
 
 
 @claim("universal/loads", title="the loader hands over exactly the program, once", source=SOURCE, hints=loading)
