@@ -103,6 +103,7 @@ def performed(catalogue: Catalogue, tasks: Mapping[str, Task], title: str) -> It
             yield name, failure
         else:
             jobs[catalogue.claims[name].job(task.perform)] = name
+    catalogue.pool.preload(jobs, {module for task in tasks.values() for module in task.imports})
     yield from ((jobs[job], answer) for job, answer in catalogue.pool.map(list(jobs), title))
 
 

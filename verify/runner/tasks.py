@@ -61,6 +61,12 @@ class Task:
     unwritable: str = ""  # why a new certificate could not be stored, in which case none is searched for
     notes: Path | None = None  # a folder for this run, in which second opinions note what they have agreed with
 
+    @property
+    def imports(self) -> list[str]:
+        """The modules that it is likely to need, and that are slow to load."""
+        opinions = [] if self.quick else ["verify.runner.opinions.lemmas", "verify.runner.opinions.samples"]
+        return [*opinions, *["verify.search.solve"] * self.searching]
+
     def clues(self, claim: Claim) -> Clues:
         unchanged = None
         changed = self.settings.keys() & signature(claim.build).parameters.keys()

@@ -2,7 +2,7 @@
 
 import os
 import signal
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
@@ -84,6 +84,13 @@ class Pool:
                 if advance:
                     advance()
                 yield job, explain(job.where, answer) if isinstance(answer, Lost) else answer
+
+    def preload(self, jobs: Iterable[Job[Any]], modules: Iterable[str]) -> None:
+        """Import here what a fork for each of many files would otherwise import anew."""
+        forks = self.scheduler is None and self.processes.start_method == "fork"
+        if forks and len(set(map(group_of, jobs))) > self.jobs:
+            for module in modules:
+                import_module(module)
 
     def close(self) -> None:
         """It can be used again, and then starts afresh."""
