@@ -109,6 +109,15 @@ def test_hidden_files_in_proofs_are_not_certificates(verify):
     assert verify("all", ".", "--quick").code == 0
 
 
+@pytest.mark.parametrize("program", ["verify check", "verify.kernel"])
+def test_a_letter_that_the_encoding_lacks_is_escaped(verify, program):
+    verify("prove", "mine.py", source=CLAIM)
+    environment = {**os.environ, "PYTHONPATH": str(ROOT), "PYTHONIOENCODING": "cp1252"}
+    line = [sys.executable, "-m", *program.split(), "proofs/net.json.gz"]
+    done = subprocess.run(line, env=environment, capture_output=True, timeout=300)
+    assert done.returncode == 0 and rb"\u03b1 <= 1" in done.stdout
+
+
 @pytest.mark.parametrize("ending", ["| true", "2>&1 | true", "2>&-", ">&- <&-", "--html /dev/stdout >> page"])
 def test_the_state_of_the_streams_changes_neither_the_exit_code_nor_the_files(verify, ending):
     verify("prove", "mine.py", source=CLAIM + "print('loading')")
