@@ -31,9 +31,11 @@ def encode(root: Node) -> list[Any]:
     numbers: dict[int, int] = {}
 
     def write(value: object) -> object:
+        if type(value) is int and abs(value) < TOO_LARGE:  # most of a large table
+            return str(value)
         if isinstance(value, Node):
             return numbers[id(value)]
-        if isinstance(value, tuple | list):
+        if isinstance(value, (tuple, list)):
             return tuple(map(write, value))
         if value is None or isinstance(value, bool | str):
             return value

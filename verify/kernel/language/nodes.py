@@ -36,7 +36,7 @@ class Node:
             value = waiting.pop()
             if isinstance(value, Node):
                 yield value
-            elif isinstance(value, tuple | list):
+            elif isinstance(value, (tuple, list)):
                 waiting += reversed(value)
 
     def __repr__(self) -> str:
