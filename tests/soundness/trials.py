@@ -14,6 +14,7 @@ from typing import NamedTuple
 from .common import ROOT
 
 NOT_LIMITS = {"LARGEST_FACTORED", "TOO_LARGE"}  # one refuses nothing, and the other is DIGITS again
+QUOTED_ELSEWHERE = {"MOST_EDGES"}  # in a refusal that another function words
 
 
 def limits_in(path):
@@ -21,7 +22,7 @@ def limits_in(path):
     tree = ast.parse(path.read_text(encoding="utf-8"))
     names = names_in(top.targets[0] for top in tree.body if isinstance(top, ast.Assign))
     if "kernel" not in path.relative_to(ROOT).parts and path.name != "limits.py":
-        names &= names_in(node for node in ast.walk(tree) if isinstance(node, ast.Raise))
+        names &= names_in(node for node in ast.walk(tree) if isinstance(node, ast.Raise)) | QUOTED_ELSEWHERE
     for name in filter(str.isupper, names - NOT_LIMITS):
         module = import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
         if type(value := getattr(module, name)) is int and (value > 100 or path.name == "limits.py"):
