@@ -66,7 +66,7 @@ def in_step(prover: Prover) -> None:
 
 @claim(
     "two-token/any-system",
-    title="the manager reproduces any (2,2)-restricted system",
+    title="control tokens give any (2,2)-restricted system",
     source=f"{PAPER}, App. C",
     origin="printed",
     hints=in_step,
@@ -89,7 +89,7 @@ def any_system() -> Statement:
 
 @claim(
     "two-token/any-machine",
-    title="it simulates any machine on an infinite tape",
+    title="control tokens simulate any Turing machine",
     source=f"{PAPER}, App. C and Table 2",
     hints=prove_simulation,
 )
@@ -107,7 +107,7 @@ def bb4_run() -> Figure:
 
 @claim(
     "two-token/bb4",
-    title="it simulates the four-state busy beaver",
+    title="control tokens simulate the 4-state busy beaver",
     source=f"{PAPER}, App. C",
     hints=prove_simulation,
     reuses="two-token/any-machine",
@@ -120,7 +120,7 @@ def bb4() -> Statement:
 
 @claim(
     "two-token/u15-2",
-    title="it simulates the universal machine U15,2",
+    title="control tokens simulate the universal machine U15,2",
     source=f"{PAPER}, App. C",
     hints=prove_simulation,
     reuses="two-token/any-machine",
@@ -132,7 +132,7 @@ def u15_2() -> Statement:
 
 @claim(
     "two-token/universal",
-    title="one fixed transformer is Turing-complete under it",
+    title="control tokens make one transformer Turing-complete",
     source=f"{PAPER}, App. C and Table 2",
     origin="printed",
     expected="cited",

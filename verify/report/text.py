@@ -84,7 +84,10 @@ def particulars(result: Result) -> list[str]:
 def explanation(result: Result, row: str) -> list[str]:
     """Of a claim that is not as expected: why, where, and what exactly was claimed."""
     outcome, theorem = result.outcome, result.theorem
-    decided, place = outcome.verdict not in ("unknown", "error"), f"({result.location})" * bool(result.location)
+    decided, place = (
+        outcome.verdict not in ("unknown", "error"),
+        f"({result.location})" * (bool(result.location) and not result.failed),
+    )
     lines = [" ".join(filter(None, [outcome.detail, place]))] * bool(outcome.detail)
     if decided:
         lines.append(f"expected: {result.expected} {'' if outcome.detail else place}".rstrip())

@@ -58,8 +58,8 @@ def states(loops: Sequence[Loop]) -> Line:
     name = loops[0].name if len(loops) == 1 else "NET"
     example = Math(f"{name}.B(t, j, ...)", rf"\text{{{latex.text(name)}.}}B(t, j, \dots)")
     start = "its start, given below" if any(loop.start.terms for loop in loops) else "zero"
-    template = "{} is coordinate j, ... of the block B in the state of the looped net {} after t iterations from {}"
-    return say(template, example, named(name), start)
+    template = "{} is coordinate j, ... of the block B in the state of {} after t iterations from {}"
+    return say(template, example, named(name) if len(loops) == 1 else "the looped net NET", start)
 
 
 def meaning(show: Printer, activation: Activation) -> Line | None:

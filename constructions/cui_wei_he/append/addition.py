@@ -47,7 +47,7 @@ def failure(machine: Machine) -> str | None:
 
 @claim(
     "append/addition-decides",
-    title="that machine decides binary addition",
+    title="our machine decides binary addition",
     source=f"{PAPER}, section 5.1, Prop. 5.4",
     expected="tested",
 )

@@ -202,7 +202,7 @@ def decides(decider: Decider) -> Claim:
         f"{PAPER}, section 5.1, Prop. 5.4",
         hints=decider.hints,
         tokens=language.letters,
-        title=f"that machine decides {language.short}",
+        title=f"our machine decides {language.short}",
     )
 
 

@@ -41,7 +41,7 @@ def failure() -> str | None:
 
 @claim(
     "append/longer-tape",
-    title="so it can for a machine that uses c n cells",
+    title="appending simulates a machine that uses c n cells",
     source=f"{PAPER}, section 5.1, Prop. 5.4",
     expected="tested",
 )

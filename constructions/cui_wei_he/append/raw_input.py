@@ -36,7 +36,7 @@ def as_value(unknown: Any, value: Any) -> Any:
 
 @claim(
     "append/raw-input",
-    title="the simulation can start from the raw word",
+    title="appending can simulate from the raw word",
     source=f"{PAPER}, section 5.1, Prop. 5.4",
     origin="printed",
     hints=hints,

@@ -81,7 +81,7 @@ def failures() -> Iterator[str]:
 
 @claim(
     "summarise/nondeterministic",
-    title="with a set of next tokens it is still an automaton",
+    title="with a choice of next tokens, the system is an NFA",
     source=f"{PAPER}, section 5.1, Prop. 5.1, with footnote 2",
     origin="printed",
     expected="tested",
