@@ -6,7 +6,7 @@ A function that is called once with symbols stands for all its calls only if it 
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from itertools import islice, product
 from pathlib import Path
@@ -23,6 +23,16 @@ trials: ContextVar[tuple[Trial, ...]] = ContextVar("trials", default=())
 
 class Unfaithful(Malformed):
     """A function and its term differ."""
+
+
+@contextmanager
+def unrehearsed() -> Iterator[None]:
+    """For the top level of our own modules, which every command imports. A test imports them without this."""
+    outside = trials.set((Trial(),) * len(POINTS))
+    try:
+        yield
+    finally:
+        trials.reset(outside)
 
 
 def small_points(sizes: Sequence[Value | None]) -> Iterator[Index]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 
 from ...authoring.lookups import no_lookups
+from ...authoring.rehearsal import unrehearsed
 from .blame import INSTALLED, short, users_code
 
 PACKAGE = "_claims"  # the user's folder, under a name that hides no other package
@@ -22,7 +23,8 @@ class Installed:
     name: str
 
     def load(self) -> ModuleType:
-        return importlib.import_module(self.name)
+        with unrehearsed():
+            return importlib.import_module(self.name)
 
 
 @dataclass(frozen=True)
