@@ -3,7 +3,7 @@
 from .authoring.arrays import from_array, position_table
 from .authoring.claims import Cited, Claim, Computed, Procedure, Tested, claim, construction
 from .authoring.stating import activation, at, decodes, equals, exists, holds, outputs
-from .authoring.steps import lemma, lemmas
+from .authoring.steps import attends, lemma, lemmas
 from .authoring.writing import (
     FLOAT8_E4M3,
     E,
@@ -81,6 +81,7 @@ __all__ = [
     "any_of",
     "apply",
     "at",
+    "attends",
     "block",
     "blocks",
     "claim",

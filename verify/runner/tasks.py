@@ -156,7 +156,7 @@ def search(task: Task, claim: Claim, statement: Statement) -> Report:
         with suppress(Malformed):
             earlier.append(certificates.load(path).evidence)
     proofs = [evidence for evidence in earlier if isinstance(evidence, Proof)]
-    evidence, remarks = solve(statement, claim.hints, watch, proofs, task.budget)
+    evidence, remarks = solve(statement, claim.hints, watch, proofs, task.budget, task.settings)
     certificate = certificates.loads(data := certificates.dumps(Certificate(claim.id, statement, evidence)))
     if task.store and task.earlier:
         data = certificates.dumps(abridged(certificate, task.store, list(task.earlier)))

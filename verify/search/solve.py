@@ -11,16 +11,21 @@ from ..authoring.claims import Hints
 from ..authoring.writing import known
 from ..kernel.certificates import Proof, Witness
 from ..kernel.errors import Malformed, Refusal, Rejected, Undecided
-from ..kernel.language.terms import TRUE
+from ..kernel.language.terms import TRUE, Rational
 from ..kernel.statements.specialised import Specialised
 from ..kernel.statements.statement import Statement
+from ..support.settings import exact_number
 from .counterexamples.smallest import Counterexample, Hunt
 from .lemmas.earlier import Earlier
+from .prover.finite import Fails
 from .prover.prover import Prover
+from .prover.stuck import explain
 from .solver.problem import NoProof
 
 PROOF_SHARE = 0.75  # of the budget; the rest is kept for counterexamples
-ADVICE = "try hints=lemmas(...), with a smaller step, a closed form, or a lemma(..., induction=...) for a recursion"
+SHARE_AFTER_HINT = 0.1  # for the search unaided, and again for counterexamples, once a hint has failed
+LONGEST_AFTER_HINT = 20  # seconds of the former
+WHOLE = 0.95  # of the budget, so that there is time to say how far the search came
 
 
 def solve(
@@ -29,37 +34,49 @@ def solve(
     watch: Callable[[str], None] = lambda _: None,
     earlier: Sequence[Proof] = (),
     budget: float = inf,
+    settings: Mapping[str, str] = {},
 ) -> tuple[Proof | Witness, Counterexample | None]:
     """Raises `Undecided` if it finds neither. `watch` hears what would be left open if it were stopped now.
 
-    The lemmas of `earlier` proofs are taken over if they still hold.
+    The lemmas of `earlier` proofs are taken over if they still hold. Hints are read under the `settings`.
     """
-    hunt, prover, stopped = Hunt(statement), None, "no proof"
+    hunt, prover, stopped, begun = Hunt(statement), None, "no proof", monotonic()
+    hunt.deadline, false_case = begun + WHOLE * budget, None
     if hunt.roundings:
         stopped = "the kernel has no rules for floating point, so there is no proof"
     elif hints is not None or earlier or not hunt.fails_when_small():
         prover = start(statement, earlier, lambda lemma: watch(f'no proof of "{lemma}"'))
-        prover.deadline = monotonic() + PROOF_SHARE * budget
+        prover.deadline, prover.settings = begun + PROOF_SHARE * budget, numbers_among(settings)
         try:
-            follow(hints, prover)
+            follow(hints, prover, SHARE_AFTER_HINT * budget)
             if prover.suspect is not None:
-                found = suspected(prover, prover.suspect, hunt)
+                found = suspected(prover.suspect, prover.suspect_is_smallest, hunt)
                 return Witness(found.point), found
             return prove(prover, hunt), None
+        except Fails as failure:
+            false_case = failure.point
         except NoProof as failure:
-            stopped = str(failure) if monotonic() > prover.deadline else f"{failure}; {ADVICE}"
-        prover.deadline = inf
-    smallest = hunt.smallest(
-        prover, lambda sizes: watch(f"{stopped}; and no counterexample{sizes and ' below '}{sizes}")
-    )
+            stopped = "; ".join(map(str, prover.failed_hints)) or explain(prover.unaided, failure)
+        if prover.failed_hints:
+            hunt.deadline = min(hunt.deadline, monotonic() + SHARE_AFTER_HINT * budget)
+        prover.deadline = hunt.deadline
+    smallest = hunt.smallest(prover, lambda cleared: watch(f"{stopped}; and no counterexample{cleared}"))
+    if smallest is None and false_case is not None:
+        with suppress(NoProof):
+            smallest = suspected(false_case, False, hunt)
     if smallest is not None:
         return Witness(smallest.point), smallest
     if hunt.complete:
         raise Undecided(f"{stopped}; the search ruled out every counterexample, but the kernel has not checked that")
-    raise Undecided(
-        f"{stopped}; no counterexample either"
-        + f" (the {hunt.cleared} smallest sizes are ruled out)" * bool(hunt.cleared)
-    )
+    raise Undecided(f"{stopped}; no counterexample either{hunt.cleared}")
+
+
+def numbers_among(settings: Mapping[str, str]) -> dict[str, Rational]:
+    numbers = {}
+    for name, text in settings.items():
+        with suppress(Malformed):
+            numbers[name] = exact_number(text)
+    return numbers
 
 
 def start(statement: Statement, earlier: Sequence[Proof], watch: Callable[[str], None]) -> Prover:
@@ -75,30 +92,32 @@ def start(statement: Statement, earlier: Sequence[Proof], watch: Callable[[str],
     return prover
 
 
-def follow(hints: Hints | None, prover: Prover) -> None:
+def follow(hints: Hints | None, prover: Prover, seconds: float) -> None:
+    """If a function of the prover fails, the search goes on unaided for so many seconds."""
     if hints is not None and prover.theory.proved_goals != prover.goals.keys():
         try:
             hints(prover)
-        except Rejected as error:
-            raise NoProof("a hint", str(error)) from error
+        except (Rejected, NoProof) as error:
+            prover.failed_hints.append(error if isinstance(error, NoProof) else NoProof("a hint", str(error)))
+            prover.deadline = min(prover.deadline, monotonic() + min(seconds, LONGEST_AFTER_HINT))
 
 
-def suspected(prover: Prover, values: Mapping[str, Any], hunt: Hunt) -> Counterexample:
+def suspected(values: Mapping[str, Any], is_smallest: bool, hunt: Hunt) -> Counterexample:
     unknowns = hunt.statement.unknowns
-    if values.keys() != {unknown.name for unknown in unknowns}:
+    if not values.keys() >= {unknown.name for unknown in unknowns}:
         raise Malformed(f"a hint's counterexample needs one value for each of: {', '.join(u.name for u in unknowns)}")
     point = tuple(replace(known(u.name, values[u.name]), role=u.role, sort=u.sort) for u in unknowns)
     if not hunt.fails(point):
         raise NoProof("a hint", "its counterexample does not fail")
-    return Counterexample(point, prover.suspect_is_smallest, "no smaller size fails" * prover.suspect_is_smallest)
+    return Counterexample(point, is_smallest, "no smaller size fails" * is_smallest)
 
 
 def prove(prover: Prover, hunt: Hunt) -> Proof:
-    failures = []
+    failures: list[NoProof] = []
     for name in prover.goals:
         if name not in prover.theory.proved_goals:
             try:
-                prove_goal(prover, name)
+                prover.unaided.prove(name, None, lambda: bool(failures) or hunt.fails_soon())
             except NoProof as failure:
                 failures.append(failure)
     if failures:
@@ -107,16 +126,6 @@ def prove(prover: Prover, hunt: Hunt) -> Proof:
         raise NoProof("the domain has a point", "none was found; a hint can set `prover.example`")
     unknown = {unknown.symbol for unknown in hunt.statement.unknowns}  # a specialised statement has fewer
     return prover.proof([value for value in example if value.symbol in unknown])
-
-
-def prove_goal(prover: Prover, name: str) -> None:
-    prover.derive(prover.goals[name])
-    try:
-        prover.prove(name)
-    except NoProof:
-        if "forms" in vars(prover) and prover.forms.failures:  # the first lemma that failed is the likelier cause
-            raise prover.forms.failures[0] from None
-        raise
 
 
 def refuse_empty_domain(prover: Prover) -> None:

@@ -57,6 +57,19 @@ class Evaluation:
                 return self.with_values(args, values, path, lambda known, at: self.call(function.symbol, known, at))
         raise TypeError(type(term))
 
+    def term(self, tree: Tree) -> Term:
+        return self.trees.term(tree, lambda leaf: leaf.value)
+
+    def plainly(self, test: Formula, where: Formula) -> Formula:
+        """The same test in terms of closed forms, without the factors whose signs are known."""
+        path = Path({(where, True)})
+        with suppress(NoForm):
+            return (
+                self.term(self.trees.simplified(self.condition(test, {}, path, lambda _: ONE, lambda _: ZERO), path))
+                == 1
+            )
+        return test
+
     def relu(self, x: Leaf, path: Path) -> Tree:
         """A ReLU whose sign turns on several quotients stands for itself: each test of it would be a hard question."""
         side = self.trees.oracle.plainer(self.algebra.test(x.low, equation=False), path).side
@@ -110,11 +123,11 @@ class Evaluation:
 
     def sum(self, summand: Term, count: Var, size: Term, domain: Formula) -> tuple[Term, Term] | None:
         """A guess at the sum below `count`, on its domain, and at the whole sum below `size`."""
-        index, trees = self.algebra.variable(count), self.trees
+        index = self.algebra.variable(count)
         each, whole = (Path({(substitute(domain, [count], [x]) & (count >= 0), True)}) for x in (count + 1, size))
         with suppress(NoForm):
             summation = self.sums.analyse(self.evaluate(summand, {}, each), index, each, lambda _: ())
             if summation.is_exact:
                 total = self.with_values([size], {}, whole, lambda at, path: self.sums.total(summation, at[0], path))
-                return self.sums.partial_sum(summation, count, ENDS[0]), trees.term(total, ENDS[0])
+                return self.sums.partial_sum(summation, count, ENDS[0]), self.term(total)
         return None

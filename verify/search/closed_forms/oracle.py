@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from time import monotonic
 from typing import TypeAlias
 
 import sympy
@@ -10,10 +11,12 @@ import z3
 from ...kernel.errors import Refusal
 from ...kernel.language.functions import Defined, Given
 from ...kernel.language.terms import INV, Expr, Formula, Symbol, variables
+from ...kernel.proof.polynomials import constant
 from ..lemmas.basic import BasicProver
 from ..lemmas.standard import STANDARD
 from ..solver import smt
 from ..solver.direct import Translator
+from ..solver.problem import OUT_OF_TIME, NoProof
 from .algebra import Algebra, Algebraic, Test, denominators, is_linear
 
 Path: TypeAlias = frozenset[tuple[Test | Formula, bool]]  # what is known to be true or false here
@@ -41,7 +44,9 @@ class Oracle(Translator):
             function = self.prover.theory.functions[symbol]
             if isinstance(function, Given) and symbol not in self.prover.filed:
                 self.prover.list_cells(function)
-            facts = [(self.prover.theory.facts[x.fact].formula, x.pattern) for x in self.prover.filed.get(symbol, [])]
+            numbers = [constant(smt.number(arg)) if z3.is_rational_value(arg) else {(0,): 1} for arg in args]
+            triggers = [trigger for trigger in self.prover.filed.get(symbol, []) if trigger.fits(numbers)]
+            facts = [(self.prover.theory.facts[x.fact].formula, x.pattern) for x in triggers]
             facts += [(claim := STANDARD["inverse positive"][0], variables(claim))] * (symbol == INV)
             for fact, pattern in facts:
                 values = {getattr(var, "key", ""): arg for var, arg in zip(pattern, args, strict=True)}
@@ -93,6 +98,8 @@ class Oracle(Translator):
         return self.answers[test, path]
 
     def ask(self, test: Test, path: Path) -> bool | None:
+        if monotonic() > self.prover.deadline:
+            raise NoProof("a closed form", OUT_OF_TIME)
         if not test.side.free_symbols:
             with suppress(Refusal):
                 return self.prover.theory.evaluator.holds(self.algebra.formula(test))

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from operator import attrgetter
 
 import sympy
-from sympy.core.function import AppliedUndef
 
-from ...kernel.language.functions import Unknown
-from ...kernel.language.terms import Term, Var, add, all_of, when, within
+from ...kernel.language.functions import Given, Unknown
+from ...kernel.language.terms import Call, Symbol, Term, Var, add, all_of, substitute, term, when, within
 from ...kernel.limits import Work
 from ...kernel.proof.literals import Normaliser
 from .algebra import Algebraic, Test
@@ -40,6 +39,7 @@ class Summation:
 class Sums:
     def __init__(self, trees: Trees, evaluate: Callable[[Term, Path], Tree]) -> None:
         self.trees, self.algebra, self.evaluate = trees, trees.algebra, evaluate
+        self.ranges: dict[Symbol, tuple[Sequence[Term], Term, Term]] = {}  # of calls with these arguments
 
     def equal(self, left: Algebraic, right: Algebraic) -> Test:
         return self.algebra.test(left - right, equation=True)
@@ -79,11 +79,11 @@ class Sums:
         problem = Normaliser(self.trees.oracle.prover.theory.functions, Work())
         return problem.is_integer(problem.polynomial(self.algebra.term(value), {}))
 
-    def bounded(self, tree: Tree, index: Algebraic, path: Path) -> Tree:
-        """Bounds that do not depend on the index, from the ranges of the tables that are read at it."""
+    def bounded(self, tree: Tree, index: Algebraic, path: Path, count: Tree | None = None) -> Tree:
+        """Bounds that do not depend on the index, from the ranges of what is read at it. It is below `count`."""
         trees = self.trees
         if isinstance(tree, Leaf):
-            low, high = (self.extremes(end, index, path) for end in (tree.low, tree.high))
+            low, high = (self.extremes(end, index, path, count) for end in (tree.low, tree.high))
             if tree.low.has(index) and trees.oracle.decide(self.algebra.test(-tree.low, equation=False), path):
                 # The tests that led here, as in a ReLU, keep it from going lower.
                 low = trees.bind(low, path, trees.relu)
@@ -92,27 +92,42 @@ class Sums:
             return trees.branch(
                 tree.test,
                 path,
-                lambda at: self.bounded(tree.yes, index, at),
-                lambda at: self.bounded(tree.no, index, at),
+                lambda at: self.bounded(tree.yes, index, at, count),
+                lambda at: self.bounded(tree.no, index, at, count),
             )
-        yes, no = (
-            self.bounded(side, index, path | {(tree.test, way)}) for side, way in ((tree.yes, True), (tree.no, False))
-        )
+        sides = (tree.yes, True), (tree.no, False)
+        yes, no = (self.bounded(side, index, path | {(tree.test, way)}, count) for side, way in sides)
         return trees.combine(yes, no, path, trees.hull)
 
-    def extremes(self, value: Algebraic, index: Algebraic, path: Path) -> Tree:
-        cell = next((call for call in sympy.ordered(value.atoms(AppliedUndef)) if call.has(index)), None)
-        if cell is None:
+    def extremes(self, value: Algebraic, index: Algebraic, path: Path, count: Tree | None) -> Tree:
+        trees = self.trees
+        if not value.has(index):
             return Leaf(value, value)
-        table = self.trees.oracle.prover.theory.functions.get(self.algebra.meanings[cell.func])  # type: ignore[arg-type]
-        rest = self.algebra.normal(value.xreplace({cell: sympy.S.Zero}))
-        slope = self.algebra.normal((value - rest) / cell)
-        if not isinstance(table, Unknown) or table.low is None or table.high is None or slope.has(index):
+        if value.is_Add or value.is_Mul:
+            parts = [self.extremes(part, index, path, count) for part in value.args]
+            return trees.fold(parts[1:], path, trees.plus if value.is_Add else trees.times, parts[0])
+        if value == index and count is not None:
+            return trees.bind(count, path, lambda x, _: trees.leaf(sympy.S.Zero, x.high - 1))
+        ends = self.range(self.algebra.term(value))
+        if ends is None or any(mentions(self.evaluate(x, path), index) for x in ends):
             raise NoForm("its summand varies with the index, within no known bounds")
-        low, high = self.evaluate(table.low, path), self.evaluate(table.high, path)
-        bounds = self.trees.combine(low, high, path, lambda a, b, _: Leaf(a.low, b.high))
-        scaled = self.trees.combine(Leaf(slope, slope), bounds, path, self.trees.times)
-        return self.trees.combine(scaled, self.extremes(rest, index, path), path, self.trees.plus)
+        low, high = (self.evaluate(end, path) for end in ends)
+        return trees.combine(low, high, path, lambda a, b, _: Leaf(a.low, b.high))
+
+    def range(self, call: Term) -> tuple[Term, Term] | None:
+        if not isinstance(call, Call):
+            return None
+        if (symbol := call.function.symbol) in self.ranges:
+            params, *ends = self.ranges[symbol]
+            pairs = [(a, b) for a, b in zip(params, call.args, strict=True) if isinstance(a, Var)]
+            low, high = (substitute(end, [a for a, _ in pairs], [b for _, b in pairs]) for end in ends)
+            return low, high
+        match self.trees.oracle.prover.theory.functions[symbol]:
+            case Unknown(low=Term() as low, high=Term() as high) as table:
+                return low, high - int(table.sort == "int" and table.high_open)
+            case Given() as given:
+                return term(min(cells := [given.default, *given.table.values()])), term(max(cells))
+        return None
 
     def partial_sum(self, summation: Summation, count: Var, end: Callable[[Leaf], Algebraic]) -> Term:
         """The sum of the first `count` terms, or one of its bounds, in the form that an induction keeps."""

@@ -77,8 +77,8 @@ class Grounding(Translator):
         self.calls = {k: v for k, v in self.calls.items() if k[0] not in self.varying and isinstance(v[0], Known)}
         self.solver, self.constants = z3.Solver(), {}
         for assumption in self.obligations.assumptions.values():
-            for values in self.cases(assumption):
-                smt.require(self.solver, self.lift(self.value(assumption.formula, values)))
+            for formula, values in self.cases(assumption):
+                smt.require(self.solver, self.lift(self.value(formula, values)))
         if failure is not None:
             smt.require(self.solver, self.lift(self.value(failure, {})))
         self.solver.set(timeout=milliseconds)
@@ -94,13 +94,16 @@ class Grounding(Translator):
             point += (table(unknown, shape, cells, 0) if shape else scalar(unknown, cells[()]),)
         return point
 
-    def cases(self, claim: Forall) -> Iterator[dict[str, Any]]:
-        sizes = [self.value(size, {}) for size in claim.sizes]
-        if not all(isinstance(size, int) for size in sizes) or prod(sizes) > MOST_CELLS:
+    def cases(self, claim: Forall) -> Iterator[tuple[Formula, dict[str, Any]]]:
+        """A range that is not known, such as up to a position, is taken to be within the sum of the sizes."""
+        sizes, formula = [self.value(size, {}) for size in claim.sizes], claim.formula
+        if not all(isinstance(size, int) for size in sizes):
+            most = 1 + sum(abs(self.value(size(), {})) for size in self.domain.sizes)
+            sizes, formula = [size if isinstance(size, int) else most for size in sizes], claim.implication
+        if prod(sizes) > MOST_CELLS:
             raise TooLarge
-        return (
-            dict(zip((var.key for var in claim.variables), case, strict=True)) for case in product(*map(range, sizes))
-        )
+        keys = [var.key for var in claim.variables]
+        return ((formula, dict(zip(keys, case, strict=True))) for case in product(*map(range, sizes)))
 
     def lift(self, value: Any) -> smt.Ast:
         if isinstance(value, bool):

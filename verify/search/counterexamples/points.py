@@ -90,6 +90,17 @@ class Domain:
             if high is None or (low or 0) + extra <= high:
                 yield from self.spread(total - extra, (*known, scalar(unknown, (low or 0) + extra)), room)
 
+    def stretched(self, place: int, extra: int) -> Point:
+        """One size far above its least value, as far as its bound allows. The others are just above theirs, but for
+        those that bound it."""
+        sizes: Point = ()
+        for number, unknown in enumerate(self.sizes):
+            low, high = self.ends(unknown, sizes)
+            is_far = number == place or (self.sizes[place].high is not None and unknown in walk(self.sizes[place]))
+            value = (low or 0) + (extra if is_far else 1)
+            sizes += (scalar(unknown, value if high is None else min(value, high)),)
+        return sizes
+
     def simple_values(self, unknown: Unknown, known: Sequence[Given]) -> list[Rational]:
         low, high = self.ends(unknown, known)
         values: list[Rational] = [0, 1, -1] if unknown.sort == "real" or low is None else []

@@ -1,25 +1,32 @@
 """The smallest counterexample: sizes in rising order, simple points first, then z3. The kernel replays each find."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, product
-from math import prod
+from math import inf, prod
+from time import monotonic
 
 from ...kernel.certificates import bounded
 from ...kernel.errors import Malformed, Refusal, Undecided
 from ...kernel.language.functions import Unknown
-from ...kernel.language.terms import EXP, Call, all_of, implies, subterms
+from ...kernel.language.terms import EXP, Call, Expr, Symbol, all_of, implies, subterms
 from ...kernel.statements.statement import Statement
 from ..lemmas.basic import BasicProver
 from .grounding import Grounding, TooLarge
 from .points import Domain, Point, scalar, table
 from .rounded import obligations_with_rounding
+from .tidy import tidied
 
 MOST_SIZES = 256
 MOST_OPEN_SIZES = 32  # that are neither ruled out nor found to fail
 MOST_INPUTS = 2048  # that are enumerated at one size
 SOLVER_MS, GLANCE_MS = 20_000, 1_000
+LARGER = (2, 5, 20)  # values for a real number, beside the simple ones
+MOST_MISSES = 2  # sizes at which z3 runs out of its longer time
+SOON, MOST_SIZES_SOON = 4, 20  # seconds and sizes of the look between two ways of proving
+FAR, FAR_SECONDS = (16, 64, 256, 1024), 10  # how far past its least value a size is stretched, and for how long
 
 
 @dataclass(frozen=True)
@@ -33,13 +40,26 @@ def in_words(sizes: Point) -> str:
     return ", ".join(f"{size.name} = {size.default}" for size in sizes)
 
 
+def in_brackets(cleared: Sequence[Point]) -> str:
+    """Sizes are tried by their sum, so each reaches as far as the others while those are least."""
+    if not cleared or not cleared[0]:
+        return ""
+    if len(cleared[0]) == 1:
+        return f" (up to {in_words(cleared[-1])} there is none)"
+    names, sums = " + ".join(size.name for size in cleared[0]), [sum(size.default for size in x) for x in cleared]
+    return f" (there is none at the first {len(cleared)} sizes by {names}, which reach {names} = {max(sums)})"
+
+
 class Hunt:
     def __init__(self, statement: Statement) -> None:
         self.statement, self.domain = statement, Domain(statement)
         self.obligations, self.roundings = obligations_with_rounding(statement)
         self.goals = all_of(*self.obligations.goals.values())
         self.probed: dict[str, Point | None] = {}
-        self.cleared = 0  # how many sizes, from the smallest on, are known not to fail
+        self.glanced: dict[str, Point | bool] = {}
+        self.hard: list[Point] = []  # sizes at which a glance ran out of time
+        self.deadline, self.timed_out = inf, False  # by the monotonic clock; and whether the last look ran out
+        self.cleared = ""  # which sizes, from the smallest on, are known not to fail
         self.complete = False  # and whether those are all the sizes that there are
 
     def fails(self, point: Point) -> bool:
@@ -67,38 +87,76 @@ class Hunt:
             return True
         return not self.domain.sizes and not self.enumerated and isinstance(self.exhaust((), GLANCE_MS), tuple)
 
-    def smallest(self, prover: BasicProver | None, watch: Callable[[str], None]) -> Counterexample | None:
-        """What `prover` has proved, such as bounds on the logits, rules out sizes that z3 could not enumerate."""
-        left_open: list[Point] = []
-        for number, sizes in enumerate(self.domain.rising()):
-            if number == MOST_SIZES or len(left_open) == MOST_OPEN_SIZES:
-                return None
-            watch(in_words(sizes))
-            at_sizes = [size.symbol() == size.default for size in sizes]
-            if prover is not None and prover.follows(implies(*at_sizes, self.goals)):
-                found: Point | bool = True
-            elif (simple := self.probe(sizes)) is not None:
-                found = simple
-            else:
-                found = len(left_open) < 2 and self.exhaust(sizes)  # what z3 could not finish only gets larger
-            if isinstance(found, tuple):
-                return Counterexample(self.lowered(found), not left_open, self.remark(number, left_open))
-            left_open += [] if found else [sizes]
-            self.cleared += not left_open
-        self.complete = not left_open
-        return None
+    def fails_soon(self) -> bool:
+        """A longer look, before the costlier ways of proving are tried."""
+        deadline = min(self.deadline, monotonic() + SOON)
+        for sizes in islice(self.domain.rising(), MOST_SIZES_SOON):
+            if monotonic() < deadline and isinstance(self.glance(sizes), tuple):
+                return True
+        return False
 
-    def lowered(self, point: Point) -> Point:
-        """The same failure with each integer that is not a size, such as a token, as low as the others allow."""
-        for unknown in self.domain.others:
-            if unknown.sort == "int" and not unknown.shape and (low := self.domain.ends(unknown, point)[0]) is not None:
-                place = [value.symbol for value in point].index(unknown.symbol)
-                lower = range(
-                    int(low), min(int(point[place].table.get((), point[place].default)), int(low) + MOST_SIZES)
-                )
-                tries = ((*point[:place], scalar(unknown, value), *point[place + 1 :]) for value in lower)
-                point = next(filter(self.fails, tries), point)
-        return point
+    def glance(self, sizes: Point) -> Point | bool:
+        """A point that fails; or else whether there is certainly none. Each size gets the same short time."""
+        if (name := in_words(sizes)) not in self.glanced:
+            found = self.probe(sizes)
+            # What z3 could not finish only gets larger.
+            is_hard = any(all(a.default >= b.default for a, b in zip(sizes, x, strict=True)) for x in self.hard)
+            self.glanced[name] = found if found is not None else not is_hard and self.exhaust(sizes, GLANCE_MS)
+            self.hard += [sizes] * (self.glanced[name] is False and self.timed_out)
+        return self.glanced[name]
+
+    def smallest(self, prover: BasicProver | None, watch: Callable[[str], None]) -> Counterexample | None:
+        """First a glance at each size, and then a longer look at those left open below the first that fails.
+
+        What `prover` has proved, such as bounds on the logits, rules out sizes that z3 could not enumerate.
+        """
+        tried: list[Point] = []
+        left_open: list[Point] = []
+        found, is_all = None, False
+        for sizes in self.domain.rising():
+            if len(tried) == MOST_SIZES or len(left_open) == MOST_OPEN_SIZES or monotonic() > self.deadline:
+                break
+            watch(self.cleared)
+            at_sizes = implies(*(size.symbol() == size.default for size in sizes), self.goals)
+            is_known = self.glanced.get(in_words(sizes), False) is not False
+            result = (not is_known and prover is not None and prover.plainly(at_sizes)) or self.glance(sizes)
+            if isinstance(result, tuple):
+                found = result
+                break
+            tried.append(sizes)
+            left_open += [] if result else [sizes]
+            self.cleared = self.cleared if left_open else in_brackets(tried)
+        else:
+            is_all = True
+        misses = 0
+        for sizes in left_open[:]:
+            if misses == MOST_MISSES or monotonic() > self.deadline:
+                break
+            at_sizes = implies(*(size.symbol() == size.default for size in sizes), self.goals)
+            result = (prover is not None and prover.follows(at_sizes)) or self.exhaust(sizes)
+            if isinstance(result, tuple):
+                found, tried, left_open = result, tried[: tried.index(sizes)], left_open[: left_open.index(sizes)]
+                break
+            left_open, misses = [x for x in left_open if x is not sizes or not result], misses + (not result)
+        self.cleared = in_brackets(tried[: tried.index(left_open[0])] if left_open else tried)
+        self.complete = is_all and not left_open
+        if found is None and not is_all and (found := self.far()) is not None:
+            return Counterexample(tidied(self.domain, found, self.fails), False, "a smaller one may exist")
+        if found is None:
+            return None
+        return Counterexample(tidied(self.domain, found, self.fails), not left_open, self.remark(len(tried), left_open))
+
+    def far(self) -> Point | None:
+        """Simple points at which one size is large, since a scale that does not grow with it fails only there."""
+        deadline = min(self.deadline, monotonic() + FAR_SECONDS)
+        for extra, place in product(FAR, range(len(self.domain.sizes))):
+            if monotonic() < deadline and (found := self.probe(self.domain.stretched(place, extra))) is not None:
+                low = 0
+                while extra - low > 1:
+                    nearer = self.probe(self.domain.stretched(place, middle := (low + extra) // 2))
+                    low, extra, found = (middle, extra, found) if nearer is None else (low, middle, nearer)
+                return found
+        return None
 
     def remark(self, smaller: int, left_open: list[Point]) -> str:
         if left_open:
@@ -109,18 +167,23 @@ class Hunt:
 
     def exhaust(self, sizes: Point, milliseconds: int = SOLVER_MS) -> Point | bool:
         """A point that fails at these sizes; or else whether there is certainly none."""
+        deadline = min(self.deadline, monotonic() + milliseconds / 1000)
         try:
             with bounded():
                 cases = list(islice(self.inputs(sizes), MOST_INPUTS + 1))
-                certain, grounding = len(cases) <= MOST_INPUTS, self.grounding()
+                certain, grounding = len(cases) <= MOST_INPUTS and not self.is_sampled, self.grounding()
                 for known in cases[:MOST_INPUTS]:
-                    found = grounding.solve(known, ~self.goals, milliseconds) if self.has_unknowns(known) else known
+                    if (left := int(1000 * (deadline - monotonic()))) <= 0:
+                        return False
+                    found = grounding.solve(known, ~self.goals, left) if self.has_unknowns(known) else known
                     if isinstance(found, tuple) and self.fails(found):
                         return found
                     certain &= found is True or (found is known and self.holds(known))
                 return certain
         except (TooLarge, Undecided):
             return False
+        finally:
+            self.timed_out = monotonic() > deadline
 
     def has_unknowns(self, known: Point) -> bool:
         return len(known) < len(self.statement.unknowns)
@@ -134,15 +197,26 @@ class Hunt:
 
     @cached_property
     def enumerated(self) -> list[Unknown]:
-        """z3 cannot take an exponential of an unknown, so where there is one the tokens are enumerated."""
-        bodies = [function.body for group in self.obligations.definitions for function in group]
-        if not any(isinstance(x, Call) and x.function.symbol == EXP for x in subterms(*bodies)):
-            return []
-        return [
-            u
-            for u in self.domain.others
-            if u.role == "input" and u.sort == "int" and u.low is not None and u.high is not None
-        ]
+        """z3 cannot take an exponential of an unknown. Where there is one, the tokens are enumerated, and so are the
+        bounded integers that enter it. A real number that does is tried at a few values."""
+        bodies = {function.symbol: function.body for group in self.obligations.definitions for function in group}
+        calls = [x for x in subterms(*bodies.values()) if isinstance(x, Call) and x.function.symbol == EXP]
+        inside, reached = list[Expr](calls), set[Symbol]()
+        for root in inside:
+            called = {x.function.symbol for x in subterms(root) if isinstance(x, Call)} - reached
+            inside += [bodies[symbol] for symbol in called if symbol in bodies]
+            reached |= called
+
+        def is_enumerated(u: Unknown) -> bool:
+            if u.sort == "real":
+                return u.symbol in reached and not u.shape
+            return u.low is not None and u.high is not None and (u.role == "input" or u.symbol in reached)
+
+        return [unknown for unknown in self.domain.others if calls and is_enumerated(unknown)]
+
+    @property
+    def is_sampled(self) -> bool:
+        return any(unknown.sort == "real" for unknown in self.enumerated)
 
     def inputs(self, known: Point) -> Iterator[Point]:
         names = {value.name for value in known}
@@ -153,6 +227,11 @@ class Hunt:
             (low, high), shape = self.domain.ends(unknown, known), self.domain.shape(unknown, known)
         except Refusal as error:  # its range depends on something that stays symbolic
             raise TooLarge from error
+        if unknown.sort == "real":
+            larger = [x for x in LARGER if (low is None or x > low) and (high is None or x < high)]
+            for number in dict.fromkeys([*self.domain.simple_values(unknown, known), *larger]):
+                yield from self.inputs((*known, scalar(unknown, number)))
+            return
         if prod(shape) > MOST_INPUTS:
             raise TooLarge
         cells = list(product(*map(range, shape)))
@@ -170,11 +249,16 @@ class Hunt:
             for point in self.domain.simple_points(sizes, most=8):
                 if self.domain.world(point):
                     return point
-            try:
-                with bounded():
-                    found = self.grounding().solve(sizes, None, SOLVER_MS)
-            except (TooLarge, Refusal):
-                continue
-            if isinstance(found, tuple) and self.domain.world(found):
-                return found
+            for known in self.starts(sizes):
+                with suppress(TooLarge, Refusal), bounded():
+                    found = self.grounding().solve(known, None, SOLVER_MS)
+                    if isinstance(found, tuple) and self.domain.world(found):
+                        return found
         return None
+
+    def starts(self, sizes: Point) -> Iterator[Point]:
+        """The sizes alone, and then with each of a few values for the real numbers that z3 knows too little about."""
+        yield sizes
+        reals = [unknown for unknown in self.domain.others if unknown.sort == "real" and not unknown.shape]
+        for number in (1, *LARGER) if reals else ():
+            yield (*sizes, *(scalar(unknown, number) for unknown in reals if unknown.role == "parameter"))

@@ -2,17 +2,19 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from time import monotonic
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ...kernel import words
 from ...kernel.errors import Malformed
-from ...kernel.language.functions import Defined, Given
+from ...kernel.language.functions import RELU, Defined, Given
 from ...kernel.language.terms import (
     ZERO,
     Call,
     Formula,
     Function,
+    Number,
     Rational,
     Symbol,
     Term,
@@ -26,17 +28,25 @@ from ...kernel.proof.rules import FactName, Induct
 from ...kernel.proof.theory import Lemma
 from ..solver.certify import certify
 from ..solver.linear import Abstraction
-from ..solver.problem import NoProof, Problem
+from ..solver.problem import OUT_OF_TIME, NoProof, Problem
+from .instances import Generations
 from .record import Record
-from .refine import Refinement
+from .refine import Refinement, order_choice
 from .shapes import counter_of
 from .standard import STANDARD
 
 Binding: TypeAlias = Mapping[str, Value] | Mapping[Var, Value]  # a variable that is left out stands for itself
 Instance: TypeAlias = FactName | tuple[FactName, Binding]
 
-MOST_ROUNDS = 400
-MOST_SPLITS = 30
+
+class Effort(NamedTuple):
+    rounds: int
+    splits: int  # of integers that have no bounds
+
+
+FULL, GLANCE = Effort(400, 30), Effort(50, 4)
+EAGER_ROUNDS = (2, 5)  # in which general facts are used before the other moves have run out
+MOST_CASES = 4096  # of an integer that lies between two numbers
 MOST_ATOMS = 40_000
 MOST_UNFOLDED = 200  # steps of a recursion whose counter is a number
 
@@ -45,9 +55,9 @@ class BasicProver(Record):
     """A function that is met in a proof brings in the facts filed under it, or else its definition."""
 
     def standard(self, name: str) -> str:
-        if name not in self.theory.facts:
+        if name not in self.theory.facts and name in STANDARD:
             claim, use = STANDARD[name]
-            self.prove(name, claim, use=use)
+            self.prove(name, claim, use=use, hide=[RELU])  # so that it does not ask for itself
         return name
 
     def prove(
@@ -70,9 +80,14 @@ class BasicProver(Record):
         if claim is None and name not in self.goals:
             raise Malformed(f"a hint names the goal {name!r}; the goals are: {', '.join(map(repr, self.goals))}")
         self.watch(name)
+        claim = None if claim is None else self.settled(claim)
         if claim is None or not self.earlier.gives(name, claim):
             problem = self.problem(name, self.goals[name] if claim is None else claim, use, unfold, measure, induct)
-            splits = self.saturate(problem, {function.symbol for function in hide})
+            try:
+                splits = self.saturate(problem, {function.symbol for function in hide})
+            except NoProof as failure:
+                failure.met = {key[1] for key in problem.keys if key[:1] == ("call",)}
+                raise
             with suppress(NoProof):
                 problem, splits = self.shrink(problem, splits)
             self.accept(Lemma(name, claim, problem.measure, certify(problem, splits)))
@@ -81,8 +96,15 @@ class BasicProver(Record):
 
     def follows(self, claim: Formula, *, use: Iterable[Instance] = (), unfold: Iterable[Term] = ()) -> bool:
         """Whether z3 finds that the claim follows from the facts so far. Nothing is recorded."""
+        return self.answers(self.problem("a side question", claim, use, unfold, ZERO, ()), FULL)
+
+    def plainly(self, claim: Formula, use: Iterable[Instance] = (), hide: Collection[Symbol] = ()) -> bool:
+        """Whether it follows with little effort, for a guess that may well be wrong."""
+        return self.answers(self.problem("a side question", claim, use, (), ZERO, ()), GLANCE, hide)
+
+    def answers(self, problem: Problem, effort: Effort, hidden: Collection[Symbol] = ()) -> bool:
         try:
-            self.saturate(self.problem("a side question", claim, use, unfold, ZERO, ()), set())
+            self.saturate(problem, hidden, effort)
         except NoProof:
             return False
         return True
@@ -96,40 +118,71 @@ class BasicProver(Record):
         measure: Value,
         induct: Iterable[Binding],
     ) -> Problem:
-        problem = Problem(self.theory, name, claim, term(measure))
+        problem = Problem(self.theory, name, self.settled(claim), self.settled(term(measure)))
+
+        def values(names: Sequence[Var], binding: Binding) -> tuple[Term, ...]:
+            return tuple(map(self.settled, bound(names, binding)))
+
         for call in unfold:
             if not isinstance(call, Call):
                 raise Malformed(f"only a call can be unfolded, not {words.show(call)}")
-            problem.instantiate(call.function.symbol, *problem.polynomials(call.args))
+            problem.instantiate(call.function.symbol, *problem.polynomials(map(self.settled, call.args)))
         for instance in (*self.always, *use):
             fact, binding = instance if isinstance(instance, tuple) else (instance, {})
             if fact not in self.theory.facts and not self.earlier.gives(str(fact)):
                 raise Malformed(f"a hint uses {str(fact)!r}, which is not a fact")
-            problem.instantiate(fact, *problem.polynomials(bound(self.theory.facts[fact].variables, binding)))
+            problem.instantiate(fact, *problem.polynomials(values(self.theory.facts[fact].variables, binding)))
         for binding in induct:
-            problem.apply(Induct(bound(problem.claim.variables, binding)))
+            problem.apply(Induct(values(problem.claim.variables, binding)))
         return problem
 
-    def saturate(self, problem: Problem, hidden: Collection[Symbol], triggered: int = 0) -> list[Literal]:
+    def saturate(
+        self, problem: Problem, hidden: Collection[Symbol], effort: Effort = FULL, known: Iterable[Literal] = ()
+    ) -> list[Literal]:
         """Add facts until z3 has no countermodel. Returns the splits of integers that it needed."""
-        abstraction, splits = Abstraction(problem), list[Literal]()
-        for _ in range(MOST_ROUNDS):
+        abstraction, splits = Abstraction(problem, self.deadline), list(known)
+        for literal in splits:
+            abstraction.literal(literal)
+        generations = Generations(problem, self.generals, hidden)
+        triggered = rounds = open_splits = 0
+        while rounds < effort.rounds:
             if monotonic() > self.deadline:
-                raise NoProof(problem.name, "its share of the budget ran out, so a larger --budget may help")
+                raise NoProof(problem.name, OUT_OF_TIME)
             while triggered < len(problem.keys) and not problem.contradictory:
                 if (key := problem.keys[triggered])[:1] == ("call",) and key[1] not in hidden:
                     self.bring_in(problem, key[1], [dict(arg) for arg in key[2:]])
+                elif key[:1] == ("if",) and self.has_real_inputs and not hidden:
+                    order_choice(problem, self.standard, *key[1:])
                 if (triggered := triggered + 1) > MOST_ATOMS:
                     raise NoProof(problem.name, "the facts that it brings in do not come to an end")
             if problem.contradictory or (values := abstraction.countermodel()) is None:
                 return splits
             refinement = Refinement(self, self.standard, problem, values)
-            if not refinement.improve():
-                if (split := refinement.split()) is None or len(splits) == MOST_SPLITS:
-                    raise NoProof(problem.name, "the facts so far leave it open", point(problem, values))
-                splits.append(split)
-                abstraction.literal(split)
-        raise NoProof(problem.name, f"still open after {MOST_ROUNDS} rounds")
+            rounds += 1
+            if (rounds in EAGER_ROUNDS and generations.grow()) or refinement.improve(
+                unfolds=effort is FULL or not hidden
+            ):
+                continue
+            cases = refinement.split(self.bounded) if len(splits) < MOST_CASES else None
+            split = cases or (refinement.split() if open_splits < effort.splits else None)
+            if cases is None and generations.grow(values):
+                continue
+            if split is None:
+                raise NoProof(problem.name, "the facts so far leave it open", point(problem, values))
+            rounds, open_splits = rounds - (cases is not None), open_splits + (cases is None)
+            splits.append(split)
+            abstraction.literal(split)
+        raise NoProof(problem.name, f"still open after {effort.rounds} rounds")
+
+    @cached_property
+    def bounded(self) -> set[Symbol]:
+        """The integers that lie between two numbers, so that splitting on them comes to an end."""
+        return {
+            unknown.symbol
+            for unknown in self.statement.unknowns
+            if isinstance(unknown.low, Number) and isinstance(unknown.high, Number) and not unknown.shape
+            if unknown.sort == "int" and unknown.high.value - unknown.low.value <= MOST_CASES
+        }
 
     def bring_in(self, problem: Problem, symbol: Symbol, args: list[Polynomial]) -> None:
         function = self.theory.functions[symbol]
@@ -151,7 +204,13 @@ class BasicProver(Record):
         smaller = Problem(self.theory, problem.name, problem.claim.formula, problem.measure)
         for step in Abstraction(problem).needed_steps(splits):
             smaller.apply(problem.steps[step])
-        return smaller, self.saturate(smaller, self.theory.functions)
+        return smaller, self.saturate(smaller, self.theory.functions, known=splits_of(problem, splits, smaller))
+
+
+def splits_of(problem: Problem, splits: Iterable[Literal], other: Problem) -> list[Literal]:
+    """The same splits in another problem, as far as they are of unknown numbers."""
+    atoms = {split: max(problem.bounds[split].polynomial)[0] for split in splits}
+    return other.literals(problem.formula(split) for split, atom in atoms.items() if len(problem.keys[atom]) == 2)
 
 
 def bound(names: Sequence[Var], binding: Binding) -> tuple[Term, ...]:
@@ -174,4 +233,6 @@ def point(problem: Problem, values: Mapping[tuple[int, ...], Rational]) -> dict[
         is_unknown = key[:1] == ("call",) and len(key) == 2 and key[1].path[0] in ("parameter", "input")
         if (is_unknown or key[:1] == ("var",)) and (number,) in values:
             named[str(key[1])] = values[number,]
+            if number in problem.integers and values[number,].denominator != 1:
+                return {}  # the splits ran out, and this is no point at all
     return named

@@ -1,20 +1,24 @@
 """A proof so far: its definitions and lemmas, and the calls under which each fact is filed."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from math import ceil, floor, inf, prod
+from time import monotonic
 
 from ...kernel import words
 from ...kernel.certificates import Proof
 from ...kernel.errors import Malformed, Refusal
-from ...kernel.language.functions import Defined, Forall, Given, define, indices
+from ...kernel.language.functions import Defined, Forall, Given, Unknown, define, indices
 from ...kernel.language.terms import (
     EXP,
     INV,
     SQRT,
     TRUE,
     Call,
+    Expr,
     Formula,
     Function,
     Number,
@@ -24,11 +28,10 @@ from ...kernel.language.terms import (
     Term,
     Value,
     Var,
+    X,
     add,
     all_of,
-    subterms,
     term,
-    variables,
     when,
 )
 from ...kernel.limits import Work
@@ -38,6 +41,8 @@ from ...kernel.proof.theory import Computation, Lemma, Theory
 from ...kernel.statements.statement import Statement
 from ..handles import symbol_of
 from .earlier import Earlier
+from .instances import General, patterns_in, triggers_in
+from .shapes import replaced
 
 LARGEST_LISTED = 1024  # cells of a given table that are put in one lemma
 
@@ -62,11 +67,13 @@ class Record:
     def __init__(self, statement: Statement, watch: Callable[[str], None] = lambda _: None) -> None:
         self.statement, self.watch = statement, watch  # `watch` hears the name of each lemma as it is begun
         self.deadline = inf  # by the monotonic clock
+        self.settings: Mapping[str, Rational] = {}  # the numbers that stand in place of unknowns
         self.theory = Theory(statement.obligations, Work(10**12))
         self.definitions: list[tuple[Defined, ...]] = []
         self.lemmas: list[Lemma | Computation] = []
         self.earlier = Earlier((), self.theory, self.accept)
         self.filed: dict[Symbol, list[Trigger]] = {}
+        self.generals: list[General] = []
         self.always: list[FactName] = []  # facts without variables, used in every lemma
         for fact, pattern in (("inverse", INV(x)), ("square root", SQRT(x)), ("exp from below", EXP(x))):
             self.file(fact, pattern)
@@ -81,10 +88,46 @@ class Record:
             elif not assumption.variables:
                 self.always.append(name)
             else:
-                for call in subterms(assumption.formula):
-                    plain = isinstance(call, Call) and all(isinstance(arg, Var | Number) for arg in call.args)
-                    if plain and isinstance(call, Call) and len(variables(call)) == len(assumption.variables):
-                        self.file(name, call)
+                for call in self.generalise(name, assumption.formula):
+                    self.file(name, call)
+
+    def generalise(self, fact: FactName, claim: Formula) -> list[Call]:
+        """See that a fact is used wherever it may be needed. Gives the calls that it is still to be filed under."""
+        triggers, patterns = triggers_in(claim), patterns_in(claim)
+        if not triggers or set(patterns) - set(triggers):
+            self.generals.append(General(fact, patterns))
+        return triggers
+
+    def settled(self, root: X) -> X:
+        """A hint's term, with numbers for the unknowns that the statement has numbers for."""
+
+        def change(expr: Expr) -> Expr:
+            match expr:
+                case Call(Unknown(name=name) as unknown, ()) if unknown.symbol not in self.theory.functions:
+                    return Number(self.settings[name]) if name in self.settings else expr
+            return expr
+
+        return replaced(root, change) if self.settings else root
+
+    @contextmanager
+    def within(self, share: float = 1, seconds: float = inf) -> Iterator[None]:
+        """With only a share of the time that is left."""
+        deadline, now = self.deadline, monotonic()
+        self.deadline = min(deadline, now + min(seconds, share * (deadline - now)))
+        try:
+            yield
+        finally:
+            self.deadline = deadline
+
+    def fresh(self, name: str) -> str:
+        """A name that no lemma and no function of the proof has yet."""
+        while name in self.theory.facts or any(x[0].symbol.path[1:] == (name,) for x in self.definitions):
+            name += "'"
+        return name
+
+    @cached_property
+    def has_real_inputs(self) -> bool:
+        return any(unknown.role == "input" and unknown.sort == "real" for unknown in self.statement.unknowns)
 
     @property
     def goals(self) -> Mapping[str, Formula]:
@@ -115,7 +158,7 @@ class Record:
         return Symbol(("proof", name), tuple(param.sort for param in params), sort)
 
     def define(self, name: str, params: Sequence[Var], body: Value, sort: Sort = "int") -> Symbol:
-        function = define(("proof", name), params, term(body), TRUE, sort)
+        function = define(("proof", name), params, self.settled(term(body)), TRUE, sort)
         self.define_group(function)
         return function.symbol
 
@@ -130,6 +173,7 @@ class Record:
     def compute(self, name: str, claim: Forall | Formula, about: Term | None = None) -> None:
         """Prove a lemma over a finite range by computing every case."""
         cases = claim if isinstance(claim, Forall) else Forall((), (), claim)
+        cases = Forall(cases.variables, tuple(map(self.settled, cases.sizes)), self.settled(cases.formula))
         if not self.earlier.gives(name, cases.implication):
             self.accept(Computation(name, cases))
         if about is not None:

@@ -1,8 +1,9 @@
 """z3 knows nothing of functions, products or integers. Each move here adds true facts that its countermodel breaks."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
+from fractions import Fraction
 from functools import cached_property
 from itertools import combinations, permutations
 from math import floor
@@ -12,15 +13,17 @@ from ...kernel import words
 from ...kernel.arithmetic.reals import rational
 from ...kernel.errors import Refusal
 from ...kernel.language.functions import Defined
-from ...kernel.language.terms import BUILTINS, EXP, INV, AtMost, If, Number, Rational, Var
+from ...kernel.language.terms import BUILTINS, EXP, INV, AtMost, If, Number, Rational, Symbol, Var
 from ...kernel.proof.literals import Bound, Literal
 from ...kernel.proof.polynomials import Monomial, Polynomial, combination, constant, difference, product
 from ...kernel.proof.rules import Congruence
 from ..solver.problem import Problem
 from .quotients import Quotients, atoms_of
 from .record import Record
+from .shapes import counter_of
 
 Standard: TypeAlias = Callable[[str], str]  # proves the standard lemma of this name, and gives the name back
+Frozen: TypeAlias = frozenset[tuple[Monomial, Rational]]  # a polynomial inside a key
 MOST_PRODUCTS = 600  # that one round of rewriting looks at
 MOST_PER_ROUND = 24
 MOST_STEPS_BACK = 32  # of a recursion whose counter is a number
@@ -43,17 +46,19 @@ class Refinement:
         self.record, self.standard, self.problem, self.values = record, standard, problem, values
         self.products = sorted(monomial for monomial in values if len(monomial) > 1)
 
-    def at(self, polynomial: Polynomial | frozenset[tuple[Monomial, Rational]]) -> Rational:
+    def at(self, polynomial: Polynomial | Frozen) -> Rational:
         return sum(c * self.values.get(monomial, 0) for monomial, c in dict(polynomial).items())
 
     def holds(self, bound: Bound) -> bool:
         value = self.at(bound.polynomial)
         return value < 0 or (value == 0 and not bound.strict)
 
-    def improve(self) -> bool:
+    def improve(self, unfolds: bool) -> bool:
         """Try the moves, cheapest first, until one adds a step."""
         before = len(self.problem.steps)
         self.congruences()
+        if self.record.generals:
+            self.unfold_neighbours()
         self.evaluate_constants()
         if self.divisors:
             for move in (self.sign_inverses, self.order_inverses, lambda: self.quotients.compare_signs()):
@@ -62,16 +67,19 @@ class Refinement:
             if len(self.problem.steps) > before:
                 return True
         self.rewrite_products()
-        for move in (self.enclose_constants, self.multiply_bounds, self.relate_exponentials, self.last_resorts):
+        for move in (self.enclose_constants, self.multiply_bounds, self.relate_exponentials):
             if len(self.problem.steps) == before:
                 move()
+        if len(self.problem.steps) == before:
+            self.last_resorts(unfolds)
         return len(self.problem.steps) > before
 
-    def last_resorts(self) -> None:
+    def last_resorts(self, unfolds: bool) -> None:
         if self.products:
             self.quotients.compare_squares()
             self.quotients.compare_signs(eager=bool(self.divisors))
-        self.unfold_recursions()
+        if unfolds:
+            self.unfold_recursions()
 
     @cached_property
     def quotients(self) -> Quotients:
@@ -106,12 +114,19 @@ class Refinement:
                     continue
                 scaled = product(gap, {rest: 1})
                 unseen = [other for other in scaled if len(other) > 1 and other not in self.values]
-                if (unseen or self.at(scaled)) and self.problem.instantiate("times zero", gap, {rest: 1}):
+                is_due = unseen or self.at(scaled) or lead in self.weights
+                if is_due and self.problem.instantiate("times zero", gap, {rest: 1}):
                     waiting += [other for other in unseen if other not in seen and len(waiting) < MOST_PRODUCTS]
                     seen.update(unseen)
                     break
                 if len(gap) == 1:  # the product is zero, and there is no more to say
                     break
+
+    @cached_property
+    def weights(self) -> set[Monomial]:
+        """The entries of a ReLU net's matrices that are known to be numbers. Each product with one will be needed."""
+        equations = self.problem.equations.items() if self.record.has_real_inputs else ()
+        return {lead for (lead, x), gap in equations if -x in self.problem.false and gap.keys() <= {lead, ()}}
 
     @cached_property
     def constants(self) -> set[int]:
@@ -171,6 +186,16 @@ class Refinement:
                     if further or (not atoms_of(counter) and self.at(counter) <= MOST_STEPS_BACK):
                         problem.instantiate(head, *args)
 
+    def unfold_neighbours(self) -> None:
+        """Relate a recursion's values at two counts that are one apart."""
+        met = {(symbol, *(frozenset(arg.items()) for arg in args)) for _, symbol, args in self.calls()}
+        for number, symbol, args in self.calls():
+            function = self.record.theory.functions[head := self.problem.keys[number][1]]
+            if isinstance(function, Defined) and head.path[0] == "statement" and counter_of(function) is not None:
+                earlier = [*args[:-1], difference(args[-1], constant(1))]
+                if (symbol, *(frozenset(arg.items()) for arg in earlier)) in met:
+                    self.problem.instantiate(head, *args)
+
     def enclose_constants(self) -> None:
         """Bound numbers such as e / (e + 1) by rationals, which the kernel checks by computing them."""
         constants = self.constants
@@ -223,9 +248,28 @@ class Refinement:
                 if total in powers.values():
                     problem.instantiate("exp of a sum", powers[first], powers[second])
 
-    def split(self) -> Literal | None:
+    def split(self, among: Collection[Symbol] | None = None) -> Literal | None:
         """A bound between the integers on either side of a value that should have been one."""
         for monomial, value in self.values.items():
-            if value.denominator != 1 and len(monomial) == 1 and monomial[0] in self.problem.integers:
+            is_integer = len(monomial) == 1 and monomial[0] in self.problem.integers
+            if is_integer and value.denominator != 1 and (among is None or self.problem.keys[monomial[0]][1] in among):
                 return self.problem.half_space(difference({monomial: 1}, constant(floor(value))))
         return None
+
+
+def order_choice(problem: Problem, standard: Standard, test: Literal, yes: Frozen, no: Frozen) -> None:
+    """A choice of the greater of two values, such as a ReLU, is at least both, whichever way its test goes.
+
+    z3 can then follow one path through a net, where it would otherwise try the sides of all the others too.
+    """
+    if test in problem.bounds:
+        sides, strict = (dict(yes), dict(no)), problem.bounds[test].strict
+        for name, gap in (("greater", difference(*sides[::-1])), ("lesser", difference(*sides))):
+            if is_multiple(gap, problem.bounds[test].polynomial):
+                problem.instantiate(standard(f"strictly {name}" if strict else name), *sides)
+
+
+def is_multiple(first: Polynomial, second: Polynomial) -> bool:
+    """Whether one is the other times a positive number."""
+    ratios = {Fraction(first.get(monomial, 0)) / c for monomial, c in second.items()}
+    return first.keys() == second.keys() and len(ratios) == 1 and min(ratios) > 0

@@ -1,7 +1,25 @@
 """Recognises recursions and sums among definitions."""
 
+from collections.abc import Callable
+from typing import Any
+
 from ...kernel.language.functions import Defined
-from ...kernel.language.terms import Add, AtMost, Call, If, Number, Term, Var, add, substitute, subterms
+from ...kernel.language.terms import (
+    Add,
+    And,
+    AtMost,
+    Call,
+    Expr,
+    If,
+    Multiply,
+    Number,
+    Term,
+    Var,
+    X,
+    add,
+    substitute,
+    subterms,
+)
 
 
 def counter_of(function: Defined) -> Var | None:
@@ -29,3 +47,24 @@ def summand_of(function: Defined) -> Term | None:
     """The same term, at the index that has the name of the last argument."""
     last = last_addend(function)
     return None if last is None else substitute(last, function.params[-1:], [function.params[-1] + 1])
+
+
+def replaced(root: X, change: Callable[[Expr], Expr]) -> X:
+    """With each part passed through `change`, innermost first."""
+    done: dict[Expr, Any] = {}
+
+    def visit(expr: Expr) -> Any:
+        if expr not in done:
+            done[expr] = change(with_operands(expr, tuple(map(visit, expr.operands))))
+        return done[expr]
+
+    result: X = visit(root)
+    return result
+
+
+def with_operands(expr: Expr, operands: tuple[Any, ...]) -> Expr:
+    if all(new is old for new, old in zip(operands, expr.operands, strict=True)):
+        return expr
+    if isinstance(expr, Call):
+        return Call(expr.function, operands)
+    return type(expr)(*((operands,) if isinstance(expr, Add | Multiply | And) else operands))

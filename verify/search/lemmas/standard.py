@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from ...kernel.language.terms import EXP, INV, Formula, Term, Var, implies
+from ...kernel.language.terms import EXP, INV, Formula, Term, Var, implies, when
 
 x, y = Var("x", "real"), Var("y", "real")
 STANDARD: Mapping[str, tuple[Formula, Sequence[str | tuple[str, Mapping[str, Term]]]]] = {
@@ -14,6 +14,10 @@ STANDARD: Mapping[str, tuple[Formula, Sequence[str | tuple[str, Mapping[str, Ter
         implies(x < y, EXP(x) < EXP(y)),
         [("exp of a sum", {"y": y - x}), ("times positive", {"x": EXP(x), "y": EXP(y - x) - 1})],
     ),
+    "greater": ((when(y <= x, x, y) >= x) & (when(y <= x, x, y) >= y), []),
+    "strictly greater": ((when(y < x, x, y) >= x) & (when(y < x, x, y) >= y), []),
+    "lesser": ((when(x <= y, x, y) <= x) & (when(x <= y, x, y) <= y), []),
+    "strictly lesser": ((when(x < y, x, y) <= x) & (when(x < y, x, y) <= y), []),
     "inverse positive": (
         implies(x > 0, INV(x) > 0) & implies(x < 0, INV(x) < 0),
         [

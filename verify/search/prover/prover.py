@@ -1,35 +1,39 @@
 """Builds one proof, from the lemmas that hints ask for and the closed forms that it finds."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from ...authoring.steps import Attends, Step
 from ...kernel import words
 from ...kernel.errors import Malformed
 from ...kernel.language.functions import Defined, Given
-from ...kernel.language.terms import Call, Expr, Term, Value, implies, subterms, term, variables
+from ...kernel.language.terms import Call, Expr, Term, Value, implies, term, variables
+from ...kernel.statements.statement import Statement
 from ..lemmas.basic import BasicProver
+from ..solver.problem import NoProof
+from .goals import Goals
+from .steps import follow
 
 if TYPE_CHECKING:
-    from ..closed_forms.forms import Forms
+    from ..attention.errors import Approximations
 
 
 class Prover(BasicProver):
-    example: Sequence[Given] | None = None  # a hint may give a point of the domain, if one is hard to find
-    suspect: Mapping[str, Any] | None = None  # or a counterexample: by name, numbers or nested lists of them
-    suspect_is_smallest = False
+    def __init__(self, statement: Statement, watch: Callable[[str], None] = lambda _: None) -> None:
+        super().__init__(statement, watch)
+        self.example: Sequence[Given] | None = None  # a hint may give a point of the domain, if one is hard to find
+        self.suspect: Mapping[str, Any] | None = None  # or a counterexample: by name, numbers or nested lists of them
+        self.suspect_is_smallest = False
+        self.unaided = Goals(self)
+        self.failed_hints: list[NoProof] = []
 
-    @cached_property
-    def forms(self) -> "Forms":
-        from ..closed_forms.forms import Forms  # sympy is slow to import, and many proofs need none
-
-        return Forms(self)
+    @property
+    def forms(self) -> "Approximations":
+        return self.unaided.forms
 
     def derive(self, *about: Expr) -> None:
         """Find, prove and file closed forms, or else bounds, for the calls in these terms and all that they rest on."""
-        for call in subterms(*about):
-            if isinstance(call, Call) and isinstance(self.theory.functions.get(call.function.symbol), Defined):
-                self.forms.cover(call)
+        self.unaided.derive(*map(self.settled, about))
 
     def closed_form(self, call: Term, form: Value, **hints: Any) -> None:
         """Prove that a call with distinct variables equals `form` on its domain, and use that from now on."""
@@ -38,4 +42,7 @@ class Prover(BasicProver):
             raise Malformed(f"{words.show(call)} is not a call of a defined function with distinct variables")
         hints["unfold"] = [call, *hints.get("unfold", ())]
         self.prove(words.show(call), implies(function.requires(call.args), call == form), about=call, **hints)
-        self.forms.state(call, term(form))
+        self.forms.state(call, self.settled(term(form)))
+
+    def follow(self, steps: Sequence[Step | Attends]) -> None:
+        self.failed_hints += follow(self.unaided, steps)

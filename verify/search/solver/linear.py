@@ -6,7 +6,8 @@ That is exactly what the kernel's Farkas rule can recheck. Integers keep only th
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import pairwise
-from math import lcm
+from math import inf, lcm
+from time import monotonic
 
 import z3
 
@@ -14,7 +15,7 @@ from ...kernel.language.terms import Rational
 from ...kernel.proof.literals import FALSE, TRUE, Bound, Clause, Literal
 from ...kernel.proof.polynomials import Monomial, Polynomial, combination, constant, difference, product
 from . import smt
-from .problem import NoProof, Problem
+from .problem import OUT_OF_TIME, NoProof, Problem
 
 TIMEOUT_MS = 60_000
 # With bound propagation on, or with the newer simplex, the clause log omits most arithmetic lemmas.
@@ -22,12 +23,12 @@ OPTIONS = {"relevancy": 0, "arith.solver": 2, "arith.propagate_eqs": False, "ari
 
 
 class Abstraction:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, deadline: float = inf) -> None:
         self.problem, self.solver = problem, z3.SimpleSolver()
-        self.solver.set(timeout=TIMEOUT_MS, **OPTIONS)
+        self.solver.set(timeout=max(1, int(min(TIMEOUT_MS, 1000 * (deadline - monotonic()) + 10))), **OPTIONS)
         self.variables: dict[Monomial, smt.Ast] = {}
         self.literals: dict[Literal, smt.Ast] = {TRUE: z3.BoolVal(True), FALSE: z3.BoolVal(False)}
-        self.sent = 0
+        self.sent, self.deadline = 0, deadline
 
     def variable(self, monomial: Monomial) -> smt.Ast:
         if monomial not in self.variables:
@@ -65,7 +66,7 @@ class Abstraction:
             z3.Z3_solver_check_assumptions(smt.CONTEXT, self.solver.solver, *smt.array(assumptions))
         )
         if answer == z3.unknown:
-            raise NoProof(self.problem.name, f"z3 gave up ({self.solver.reason_unknown()})")
+            raise NoProof(self.problem.name, OUT_OF_TIME if monotonic() > self.deadline else "z3 gave up")
         return bool(answer == z3.sat)
 
     def countermodel(self) -> dict[Monomial, Rational] | None:

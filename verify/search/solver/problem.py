@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ...kernel.language.terms import ZERO, And, AtMost, Call, Formula, If, Not, Term, Var, add, multiply
+from ...kernel.language.terms import ZERO, And, AtMost, Call, Formula, If, Not, Symbol, Term, Var, add, multiply
 from ...kernel.limits import Work
 from ...kernel.proof.literals import Clause, Literal
 from ...kernel.proof.polynomials import Monomial, Polynomial, difference
 from ...kernel.proof.rules import Derivation, FactName, Step, Use
 from ...kernel.proof.theory import Theory
+
+OUT_OF_TIME = "its share of the budget ran out, so a larger --budget may help"
 
 
 class NoProof(Exception):
@@ -17,6 +19,7 @@ class NoProof(Exception):
     def __init__(self, lemma: str, reason: str, point: Mapping[str, object] | None = None) -> None:
         super().__init__(lemma, reason, point)
         self.lemma, self.reason, self.point = lemma, reason, point or {}
+        self.met: set[Symbol] = set()  # the functions that the attempt came across
 
     def __str__(self) -> str:
         point = ", ".join(f"{name} = {value}" for name, value in self.point.items())

@@ -69,5 +69,9 @@ def value_in(model: Ast, term: Ast) -> Rational:
     value = z3.ArithRef(result[0])
     if not z3.Z3_is_numeral_ast(CONTEXT, value.ast):
         value = z3.AlgebraicNumRef(value.ast).approx(30)
+    return number(value)
+
+
+def number(value: Ast) -> Rational:
     text = z3.Z3_get_numeral_string(CONTEXT, value.ast)
     return Fraction(text) if "/" in text else int(text)
