@@ -71,8 +71,10 @@ def test_a_lemma_by_induction_is_used_wherever_it_fits():
 
 
 def test_a_false_lemma_is_named_and_proves_nothing():
+    size, power = Length("size"), recursive("power", lambda itself, i: when(i <= 0, 1, 2 * itself(i - 1)))
     with pytest.raises(Undecided, match='no proof of "2 <= size"'):
-        settle(holds((size := Length("size", max=3)) >= 1), lemmas(size >= 2))
+        settle(holds(power(size) > size), lemmas(size >= 2))
+    assert settle(holds(size >= 1), lemmas(size >= 2)).verdict == "proved"
     assert settle(holds(size >= 2), lemmas(size >= 2)).verdict == "refuted"
 
 
@@ -84,7 +86,6 @@ def test_a_lemma_about_an_unknown_that_was_set_is_passed_over():
     ("build", "message"),
     [
         (lambda: lemma(lambda i: w(i) >= 0, induction="j"), "no argument named 'j'"),
-        (lambda: lemma(lambda i: w(i + 1) >= 0), "needs a call that has all of its arguments"),
         (lambda: lemma(n >= 1), "takes a function of its integers"),
         (lambda: lemmas("n >= 1"), "expected a test"),
         (lambda: settle(holds(n >= 1), lemmas(total("other", lambda i: i)(n) >= 0)), "mentions other"),

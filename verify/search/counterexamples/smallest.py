@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, product
+from itertools import islice, product, takewhile
 from math import inf, prod
 from time import monotonic
 
@@ -26,7 +26,7 @@ SOLVER_MS, GLANCE_MS = 20_000, 1_000
 LARGER = (2, 5, 20)  # values for a real number, beside the simple ones
 MOST_MISSES = 2  # sizes at which z3 runs out of its longer time
 SOON, MOST_SIZES_SOON = 4, 20  # seconds and sizes of the look between two ways of proving
-FAR, FAR_SECONDS = (16, 64, 256, 1024), 10  # how far past its least value a size is stretched, and for how long
+FAR, FAR_SECONDS = (16, 64, 256), 10  # how far past its least value a size is stretched, and for how long
 
 
 @dataclass(frozen=True)
@@ -149,11 +149,18 @@ class Hunt:
     def far(self) -> Point | None:
         """Simple points at which one size is large, since a scale that does not grow with it fails only there."""
         deadline = min(self.deadline, monotonic() + FAR_SECONDS)
+
+        def failing(place: int, extra: int) -> Point | None:
+            with suppress(Refusal):
+                points = self.domain.simple_points(self.domain.stretched(place, extra))
+                return next(filter(self.fails, takewhile(lambda _: monotonic() < deadline, points)), None)
+            return None
+
         for extra, place in product(FAR, range(len(self.domain.sizes))):
-            if monotonic() < deadline and (found := self.probe(self.domain.stretched(place, extra))) is not None:
+            if (found := failing(place, extra)) is not None:
                 low = 0
                 while extra - low > 1:
-                    nearer = self.probe(self.domain.stretched(place, middle := (low + extra) // 2))
+                    nearer = failing(place, middle := (low + extra) // 2)
                     low, extra, found = (middle, extra, found) if nearer is None else (low, middle, nearer)
                 return found
         return None

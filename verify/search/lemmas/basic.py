@@ -42,17 +42,19 @@ Instance: TypeAlias = FactName | tuple[FactName, Binding]
 class Effort(NamedTuple):
     rounds: int
     splits: int  # of integers that have no bounds
+    atoms: int
 
 
-FULL, GLANCE = Effort(400, 30), Effort(50, 4)
+FULL, MODEST, GLANCE = Effort(400, 30, 40_000), Effort(200, 10, 5000), Effort(50, 4, 40_000)
 EAGER_ROUNDS = (2, 5)  # in which general facts are used before the other moves have run out
 MOST_CASES = 4096  # of an integer that lies between two numbers
-MOST_ATOMS = 40_000
 MOST_UNFOLDED = 200  # steps of a recursion whose counter is a number
 
 
 class BasicProver(Record):
     """A function that is met in a proof brings in the facts filed under it, or else its definition."""
+
+    effort = FULL  # that a lemma gets
 
     def standard(self, name: str) -> str:
         if name not in self.theory.facts and name in STANDARD:
@@ -84,7 +86,7 @@ class BasicProver(Record):
         if claim is None or not self.earlier.gives(name, claim):
             problem = self.problem(name, self.goals[name] if claim is None else claim, use, unfold, measure, induct)
             try:
-                splits = self.saturate(problem, {function.symbol for function in hide})
+                splits = self.saturate(problem, {function.symbol for function in hide}, self.effort)
             except NoProof as failure:
                 failure.met = {key[1] for key in problem.keys if key[:1] == ("call",)}
                 raise
@@ -153,14 +155,14 @@ class BasicProver(Record):
                     self.bring_in(problem, key[1], [dict(arg) for arg in key[2:]])
                 elif key[:1] == ("if",) and self.has_real_inputs and not hidden:
                     order_choice(problem, self.standard, *key[1:])
-                if (triggered := triggered + 1) > MOST_ATOMS:
+                if (triggered := triggered + 1) > effort.atoms:
                     raise NoProof(problem.name, "the facts that it brings in do not come to an end")
             if problem.contradictory or (values := abstraction.countermodel()) is None:
                 return splits
             refinement = Refinement(self, self.standard, problem, values)
             rounds += 1
             if (rounds in EAGER_ROUNDS and generations.grow()) or refinement.improve(
-                unfolds=effort is FULL or not hidden
+                unfolds=effort is not GLANCE or not hidden
             ):
                 continue
             cases = refinement.split(self.bounded) if len(splits) < MOST_CASES else None

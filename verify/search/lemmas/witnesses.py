@@ -13,6 +13,7 @@ from ...kernel.language.terms import (
     Call,
     Formula,
     If,
+    Multiply,
     Symbol,
     Term,
     Value,
@@ -58,9 +59,9 @@ class Witnesses:
         with suppress(NoProof):
             if (summand := summand_of(function)) is not None:
                 self.sum(function, summand)
-            else:
+            elif not is_multiplied(function):
                 self.recursion(function)
-        return True
+        return bool(self.positions[function.symbol])
 
     def indices(self, call: Call) -> list[Term]:
         """Those at which a sum last had a positive or a negative term, or a recursion last changed."""
@@ -167,6 +168,12 @@ class Witnesses:
                 ordered = implies(inside, (sign * value(INDEX) <= sign * now) & (sign * value(INDEX + 1) <= sign * now))
                 self.file(f"{name} {way}", ordered, [now], [now])
                 return
+
+
+def is_multiplied(function: Defined) -> bool:
+    """Such a recursion changes at nearly every step, so where it last did says nothing."""
+    factors = [factor for x in subterms(function.body) if isinstance(x, Multiply) for factor in x.factors]
+    return any(isinstance(x, Call) and x.function.symbol == function.symbol for x in factors)
 
 
 def arguments(function: Defined, letter: str) -> list[Var]:
