@@ -1,13 +1,19 @@
-"""Claims under pytest: write `test_claims = claim_tests(PATH)` in a test file."""
+"""Claims under pytest, as `test_claims = claim_tests(PATH)`; and a second opinion for claims that are only tested."""
 
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import cast
 
 import click
 
+from .kernel import codec
 from .kernel.errors import Malformed
+from .kernel.looped.nets import Net
+from .kernel.statements.statement import Statement
+from .looped.instances import Setting
+from .looped.transformer import LoopedTransformer
 from .report.text import text
 from .runner.catalogue import from_paths
 from .runner.results import Exit, exit_code
@@ -15,7 +21,7 @@ from .runner.runs import broken_files, check_claims, orphans
 from .runner.users.pool import Pool
 from .support.workers import BACKSTOP
 
-__all__ = ["claim_tests"]
+__all__ = ["claim_tests", "sympy_disagrees"]
 
 
 def claim_tests(
@@ -56,3 +62,23 @@ def claim_tests(
             pytest.fail(click.unstyle(text(results)), pytrace=False)
 
     return test
+
+
+def sympy_disagrees(
+    subject: Net | LoopedTransformer | Statement, iterations: int = 16, **values: Setting
+) -> str | None:
+    """For `opinions`. sympy runs a net as its own exact matrices, and describes the first state that differs from ours.
+
+    `values` fixes the unknowns of a looped transformer. A statement is tried at small sizes, as a proved one is.
+    """
+    from .runner.opinions import reruns, samples
+    from .runner.opinions.agreed import Agreed
+
+    if isinstance(subject, Net):
+        return reruns.net_disagreement(subject, iterations)
+    if isinstance(subject, LoopedTransformer):
+        return reruns.transformer_disagreement(subject, iterations, values)
+    if not isinstance(subject, Statement):
+        raise Malformed(f"expected a concrete net, a looped transformer or a statement, not {type(subject).__name__}")
+    answer = samples.at_small_sizes(codec.reread(subject), (), Agreed())
+    return "it found no point at which it could try the statement" if answer is False else cast("str | None", answer)

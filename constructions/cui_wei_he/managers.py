@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from verify import Procedure, Tested, claim, known
+from verify import Length, Procedure, Tested, Tokens, claim, holds, known
 from verify.systems import (
     Automaton,
     Lag,
@@ -12,15 +12,17 @@ from verify.systems import (
     appending,
     automaton,
     control_tokens,
+    decoded,
     memory,
     parse_machine,
     run_machine,
     summarising,
     tool_calling,
+    watch,
 )
 
 from . import PAPER
-from .control import any_triple
+from .control import K, any_triple, g
 from .memory import instructions
 from .two_token import BB4
 
@@ -71,11 +73,22 @@ def failures() -> Iterator[str]:
         yield f"with a tool, BB(4) ends after {called.steps - 1} steps with {called.result} ones"
 
 
+def by_sympy() -> str | None:
+    """The same matrices over a few tokens, since 27 give 19,683 hidden units: under a manager, they are their table."""
+    from verify.testing import sympy_disagrees
+
+    n, t = Length("n", min=3), Length("t", min=0, max=3)
+    manager, word = appending(3, []), Tokens("word", n, below=K)
+    ours, table = watch(manager, decoded(any_triple(), 3), n, word), watch(manager, g, n, word, name="table")
+    return sympy_disagrees(holds(ours.answer(t) == table.answer(t)))
+
+
 @claim(
     "managers/same-model",
     title="one model has the power of each manager in turn",
     source=f"{PAPER}, section 5.1, Table 2 and section 3.2",
     expected="tested",
+    opinions={"sympy": by_sympy},
 )
 def same_model() -> Procedure:
     """One transformer, that of control/any-triple-two-layers with one table, is a two-state automaton when it

@@ -86,11 +86,18 @@ def ending(net: Net, limit: int) -> int | str:
     return "it goes on"
 
 
+def by_sympy() -> str | None:
+    from verify.testing import sympy_disagrees
+
+    return next(filter(None, (sympy_disagrees(net, steps) for net, steps in counters() if steps < 30)), None)
+
+
 @claim(
     "clipped/finite-state",
     title="a clipped net that halts takes <= (2c + 1)^W steps",
     source=f"{PAPER}, App. A and eq. (2)",
     expected="tested",
+    opinions={"sympy": by_sympy},
 )
 def finite_state() -> Tested:
     """Eq. (2) needs unbounded memory: with integer parameters, clip c and a state of fixed size, a halting net runs for

@@ -1,5 +1,6 @@
 """The second opinions can disagree: each is shown a proof of something false, as if the kernel had let it through."""
 
+import math
 from dataclasses import replace
 from fractions import Fraction
 
@@ -9,17 +10,20 @@ import z3
 from constructions.cui_wei_he import lookup
 from tests.common import ROOT, stored
 from tests.runner.required_opinions import faults
-from verify import Input, Length, Size, block, blocks, eq, holds, implies, minimum, when
+from verify import Head, Input, Layer, Length, Size, block, blocks, eq, holds, implies, minimum, positional, when
 from verify.kernel import codec
 from verify.kernel.certificates import Certificate, Proof
+from verify.kernel.errors import Malformed
 from verify.kernel.language.matrices import Part
 from verify.kernel.language.nodes import Node, walk
 from verify.kernel.language.terms import ZERO, term
+from verify.kernel.looped import nets
 from verify.kernel.proof.theory import Lemma
-from verify.looped import loop, looped_net, misfits, nonzeros, prints, state
+from verify.looped import LoopedTransformer, concrete, loop, looped_net, misfits, nonzeros, prints, state, transformer
 from verify.runner.opinions import second_opinions
 from verify.runner.opinions.lemmas import Decider
 from verify.runner.opinions.restatements import AsReals
+from verify.testing import sympy_disagrees
 
 
 def opinions(certificate, **changes):
@@ -170,3 +174,28 @@ def test_z3_knows_a_product_of_integers_among_reals(gap):
 def test_integers_as_reals_keep_their_gaps_and_reals_get_none(claim, follows):
     negation = (reals := AsReals()).translate(~claim(Length("k"), Input("x")))
     assert z3.SimpleSolver().check(negation, *reals.gaps) == (z3.unsat if follows else z3.sat)
+
+
+def test_sympy_sees_a_fault_in_our_own_run_of_a_net(monkeypatch):
+    net = concrete(CLIPPED)
+    assert sympy_disagrees(net) is None
+    monkeypatch.setattr(nets, "clamp", lambda value, clip, rectify: value)
+    assert sympy_disagrees(net) == "it has another state after iteration 4"
+
+
+def test_sympy_sees_a_fault_in_our_own_run_of_a_looped_transformer(monkeypatch):
+    (key, mean), position = blocks("key mean"), positional(lambda p, _: count.fill(p))
+    layer = Layer([Head(count.to(key, 1), count.to(key, 1), count.to(mean, Fraction(1, 2)))])
+    net = LoopedTransformer([*wire, count, mean], layer, rows=3, causal=True, clip=5, position=position)
+    assert sympy_disagrees(net, 4) is None
+    monkeypatch.setattr(transformer, "round", math.floor, raising=False)
+    assert "another state" in sympy_disagrees(net, 4)
+
+
+def test_sympy_tries_a_statement_with_no_proof():
+    held = state(loop(COUNTER), count)(t)
+    assert sympy_disagrees(holds(held == t)) is None
+    assert "finds the opposite" in sympy_disagrees(holds(held <= 2))
+    assert "no point" in sympy_disagrees(holds(implies(t > 10**6, held == t)))
+    with pytest.raises(Malformed, match="expected a concrete net"):
+        sympy_disagrees(COUNTER)

@@ -176,12 +176,22 @@ def transformer_failure(bits: tuple[int, ...], rows: int, causal: bool, steps: i
     return None
 
 
+def by_sympy() -> str | None:
+    from verify.testing import sympy_disagrees
+
+    nets = (
+        layout(*shape) for layout in (in_the_control_row, spread_over_positions) for shape in ((4, False), (6, True))
+    )
+    return next(filter(None, (sympy_disagrees(net, 4, length=3, program=[1, 0, 1]) for net in nets)), None)
+
+
 @claim(
     "loader/looped-transformer",
     title="the loader works in the looped transformer too",
     source=f"{PAPER}, App. A and B",
     origin="reconstructed",
     expected="tested",
+    opinions={"sympy": by_sympy},
 )
 def in_a_transformer() -> Tested:
     """In App. A's ternary looped transformer too, the gate fires once, and one parameter per bit loads the program,

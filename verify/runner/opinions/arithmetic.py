@@ -85,9 +85,13 @@ class Arithmetic:
         while self.sign(x - sympy.Integer(2) ** (exponent + 1)) >= 0:
             exponent += 1
         spacing = sympy.Integer(2) ** (exponent - numbers.mantissa_bits)
-        below = sympy.floor(self.tidy(x) / spacing)
-        side = self.sign(x - (below + sympy.S.Half) * spacing)
-        return (below + (below % 2 if side == 0 else int(side > 0))) * spacing
+        return self.nearest_integer(x / spacing) * spacing
+
+    def nearest_integer(self, x: Exact) -> int:
+        """Ties go to the even one."""
+        below = int(sympy.floor(self.tidy(x)))
+        side = self.sign(x - below - sympy.S.Half)
+        return below + (below % 2 if side == 0 else side > 0)
 
     def _routine(self, expr: Expr) -> Routine:
         sign = self.sign

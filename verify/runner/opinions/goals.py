@@ -20,7 +20,7 @@ from ...kernel.statements.sites import Coordinate, Equals
 from ...kernel.statements.statement import Holds, Statement
 from ...kernel.statements.worlds import Activation
 from .arithmetic import Arithmetic, Exact, OutOfReach, Point, exact
-from .looped import Iterates, parameters_outside
+from .looped import Iterates, iterates, parameters_outside
 from .processes import Moments, simulates
 from .transformers import ForwardPass, feed_forward
 
@@ -82,7 +82,7 @@ class Goals:
     def loop(self, loop: Loop) -> Iterates:
         start = self.inputs.matrix(loop.start, (), tuple(loop.net.state))
         return self.network(
-            (loop.net, frozenset(start.todok().items())), lambda: Iterates(loop.net, start, self.weights)
+            (loop.net, frozenset(start.todok().items())), lambda: iterates(loop.net, start, self.weights)
         )
 
     def read(self, activation: Activation, *args: int) -> Exact:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...kernel.language.matrices import Matrix
 from ...kernel.looped.loops import LoopedNet
-from .arithmetic import Exact, Point, entrywise, with_ones
+from .arithmetic import Arithmetic, Exact, Point, entrywise, with_ones
 
 STEPS_A_LAYER = 300  # the effort of one product, beside its units
 
@@ -13,12 +13,8 @@ STEPS_A_LAYER = 300  # the effort of one product, beside its units
 class Iterates:
     """The states of a net from one start, each a row."""
 
-    def __init__(self, net: LoopedNet, start: Any, weights: Point) -> None:
-        hidden = [layer.targets for layer in net.layers[:-1]]
-        reads, writes = [tuple(net.state), *hidden], [*hidden, tuple(net.state)]
-        self.layers = list(map(weights.matrix, net.layers, reads, writes))
-        self.clip = None if net.clip is None else weights.value(net.clip)
-        self.states, self.arithmetic = [start], weights.arithmetic
+    def __init__(self, layers: Sequence[Any], clip: Exact | None, start: Any, arithmetic: Arithmetic) -> None:
+        self.layers, self.clip, self.states, self.arithmetic = layers, clip, [start], arithmetic
 
     def at(self, time: int) -> Any:
         self.arithmetic.spend(max(0, time + 1 - len(self.states)) * sum(STEPS_A_LAYER + x.cols for x in self.layers))
@@ -42,6 +38,12 @@ class Iterates:
                 return bits, time
             bits += [bit] * emit
         return bits, None
+
+
+def iterates(net: LoopedNet, start: Any, weights: Point) -> Iterates:
+    hidden = [layer.targets for layer in net.layers[:-1]]
+    layers = list(map(weights.matrix, net.layers, [tuple(net.state), *hidden], [*hidden, tuple(net.state)]))
+    return Iterates(layers, None if net.clip is None else weights.value(net.clip), start, weights.arithmetic)
 
 
 def parameters_outside(matrices: Sequence[Matrix], ignored: Collection[Exact], weights: Point) -> int:

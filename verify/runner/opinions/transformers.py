@@ -10,7 +10,7 @@ from ...kernel.arithmetic.rounding import FloatFormat
 from ...kernel.language.matrices import LENGTH, POSITION, Block, Matrix
 from ...kernel.networks.transformers import Head, Transformer
 from ...kernel.statements.feedforward import Application
-from .arithmetic import Point, entrywise, with_ones
+from .arithmetic import Arithmetic, Point, entrywise, with_ones
 
 Site: TypeAlias = tuple[Any, Sequence[Block]]  # one row for each position, and the blocks of its columns
 STEPS_A_UNIT = 20  # the effort of one coordinate at one position
@@ -25,6 +25,19 @@ def feed_forward(application: Application, weights: Point, inputs: Point) -> dic
         x = with_ones(x) * weights.matrix(layer, tuple(blocks), layer.targets)
         sites[after] = x if after == "output" else entrywise(inputs.arithmetic.relu, x), layer.targets
     return sites
+
+
+def softmax(q: Any, k: Any, causal: bool, arithmetic: Arithmetic) -> Any:
+    """The weights of attention, a row for each position."""
+    scores = sympy.Matrix(entrywise(arithmetic.tidy, q * k.T / sympy.sqrt(q.cols))).applyfunc(sympy.exp)
+    scores = scores.lower_triangular() if causal else scores
+    return sympy.diag(*[1 / sum(scores.row(p)) for p in range(scores.rows)]) * scores
+
+
+def inclusion(some: Sequence[Block], stream: Sequence[Block], weights: Point) -> Any:
+    """The matrix that puts these blocks in their places in the stream."""
+    columns = [weights.place(stream, block) + i for block in some for i in range(weights.width([block]))]
+    return sympy.SparseMatrix(len(columns), weights.width(stream), dict.fromkeys(enumerate(columns), 1))
 
 
 class ForwardPass:
@@ -75,15 +88,9 @@ class ForwardPass:
     def head(self, site: str, head: Head, x: Any) -> Any:
         stream = self.net.stream
         q, k = (self.affine(x, matrix, stream, head.q.targets) for matrix in (head.q, head.k))
-        scores = entrywise(self.arithmetic.tidy, q * k.T / sympy.sqrt(q.cols))
-        scores = sympy.Matrix(scores).applyfunc(sympy.exp)
-        scores = scores.lower_triangular() if self.net.causal else scores
-        attention = sympy.diag(*[1 / sum(scores.row(p)) for p in range(scores.rows)]) * scores
+        attention = softmax(q, k, self.net.causal, self.arithmetic)
         mean = self.rounded(attention * self.affine(x, head.v, stream, head.v.targets))
         self.sites[site] = mean, head.v.targets
         if head.o is not None:
             return self.affine(mean, head.o, head.v.targets, stream)
-        starts = [self.weights.place(stream, block) for block in head.v.targets]
-        widths = [self.weights.width([block]) for block in head.v.targets]
-        columns = [start + i for start, width in zip(starts, widths, strict=True) for i in range(width)]
-        return mean * sympy.SparseMatrix(len(columns), x.cols, dict.fromkeys(enumerate(columns), 1))
+        return mean * inclusion(head.v.targets, stream, self.weights)
