@@ -1,4 +1,4 @@
-"""The appending manager is a linear-space machine: Propositions 5.2 and 5.4.
+"""Proposition 5.2, and Proposition 5.4 from a tape that is already encoded, with a mark at each end.
 
 The paper cites Schuurmans et al. (arXiv 2410.03170) for the step from machines to Lag systems, and gives no
 construction. The Lag rules here are ours; `verify.systems.simulation` states them.

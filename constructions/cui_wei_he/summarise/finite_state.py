@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 n, t = Length("n", min=0), Length("t", min=0)
 word = Tokens("word", n, below=K)
-WINDOWS = "the statement spells out the window that the manager shows, and a test holds that to the one that runs"
+CAVEAT = "summaries of one token; the statement spells out the window shown, which a test ties to the running manager"
 
 
 def induction(on: Var, *hide: Any) -> dict[str, Any]:
@@ -196,7 +196,7 @@ def follows_the_automaton(prover: Prover) -> None:
     source=f"{PAPER}, section 5.1, Prop. 5.1",
     origin="printed",
     hints=follows_the_automaton,
-    caveat=WINDOWS,
+    caveat=CAVEAT,
 )
 def finite_state() -> Statement:
     """For every window of N >= 3 tokens and every model, an automaton whose state is a buffer of at most N - 2 tokens

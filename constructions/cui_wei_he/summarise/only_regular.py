@@ -13,7 +13,7 @@ from verify import Length, Size, Statement, Term, Token, all_of, claim, holds, i
 
 from .. import PAPER
 from .automaton import STATES, K, Run, decoding, goes_on, halts, model, move
-from .finite_state import WINDOWS, induction, prove_the_automaton, prove_the_run
+from .finite_state import CAVEAT, induction, prove_the_automaton, prove_the_run
 
 if TYPE_CHECKING:
     from verify.hints import Prover
@@ -115,14 +115,13 @@ def same_state(prover: Prover) -> None:
     source=f"{PAPER}, section 5.1, Prop. 5.1, its consequence",
     origin="printed",
     hints=same_state,
-    reuses="summarise/finite-state",
-    caveat=WINDOWS,
+    caveat=CAVEAT,
 )
 def only_regular() -> Statement:
     """No summarising system decides x#x, x#x^R or binary addition, whatever its model and window. For some i < j, if it
     stops on both it gives one result on 1^i#1^i, which is in the first two, and 1^j#1^i, which is not; and likewise on
     the right sum 1^i#0#1^i and the wrong one 1^j#0#1^i."""
     stop = [run.reaches(at) & (run.system.stops(at) == 1) for run, at in ((member, t), (other, t2))]
-    last = member.state(member.n)
+    last = member.state(member.n)  # the claim also gives the reason: one state, and the automaton's run from it
     alike = member.system.result(t) == other.system.result(t2), goes_on(last, member.system.high(t) - member.n) == 1
     return holds(all_of(i >= 1, i < j, last == other.state(other.n), implies(*stop, all_of(*alike))))

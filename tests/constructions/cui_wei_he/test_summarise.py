@@ -21,6 +21,15 @@ def numbered(tokens, longest):
     return [string for length in range(longest + 1) for string in product(range(tokens), repeat=length)]
 
 
+def answers_of(model, window, summary, halting, word):
+    """Those of the running manager's first steps."""
+    running, answers = systems.System(model, systems.summarising(window, summary, halting)).start(word), []
+    while running.result is None and len(answers) < 30:
+        shortens = len(running.string) >= window - 1
+        answers.append(running.string[0 if shortens else -1] if running.step() else running.result)
+    return answers
+
+
 @pytest.mark.parametrize("window", [3, 4, 5, 7])
 def test_the_statements_windows_are_those_of_the_manager_that_runs(window):
     strings, chance, statement = numbered(2, window), random.Random(window), finite_state.finite_state.build()
@@ -28,10 +37,7 @@ def test_the_statements_windows_are_those_of_the_manager_that_runs(window):
     for length in range(2 * window):
         table, word = [chance.choice([0, 0, 1]) for _ in strings], chance.choices([0, 1], k=length)
         model, summary = dict(zip(strings, table, strict=True)), length % 2
-        running, answers = systems.System(model, systems.summarising(window, summary, [1])).start(word), []
-        while running.result is None and len(answers) < 30:
-            shortens = len(running.string) >= window - 1
-            answers.append(running.string[0 if shortens else -1] if running.step() else running.result)
+        answers = answers_of(model, window, summary, [1], word)
         values = {"K": 2, "N": window, "Windows": len(table), "table": table, "summary": summary, "halting": [0, 1]}
         values |= {"T": len(answers), "n": length, "word": word, "t": 0}
         reached = run.reaches(len(answers) - 1)
@@ -54,14 +60,21 @@ def two_words(table, is_sum):
     return values | {"T": 1, "member_answers": [0], "other_answers": [0]}
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_of_the_two_words_just_the_first_is_in_each_language(seed):
-    table = random.Random(seed).choices(range(3), k=40)
+@pytest.mark.parametrize("seed", range(4))
+def test_a_system_does_stop_on_the_two_words_and_just_the_first_is_in_each_language(seed):
+    table, statement = random.Random(seed).choices(range(3), k=40), only_regular.only_regular.build()
+    model, runs = dict(zip(numbered(3, 3), table, strict=True)), (only_regular.member, only_regular.other)
     for is_sum, languages in enumerate([(COPY, PALINDROME), (ADDITION,)]):
-        at = world(only_regular.only_regular.build(), **two_words(table, is_sum))
-        for run in (only_regular.member, only_regular.other):
-            word = "".join("01#"[at.value(run.letter(0 * run.n + p))] for p in range(at.value(run.n)))
-            assert {language.has(word) for language in languages} == {run is only_regular.member}
+        at = world(statement, **two_words(table, is_sum))
+        words = [[at.value(run.letter(p)) for p in range(at.value(run.n))] for run in runs]
+        for language in languages:
+            assert [language.has("".join("01#"[letter] for letter in word)) for word in words] == [True, False]
+        ours, theirs = (answers_of(model, 3, 0, range(3), word) for word in words)
+        given = {"T": 30, "member_answers": (ours + [0] * 30)[:30], "other_answers": (theirs + [0] * 30)[:30]}
+        at = world(statement, **two_words(table, is_sum) | given)
+        for run, last in zip(runs, (len(ours) - 1, len(theirs) - 1), strict=True):
+            assert at.holds(run.reaches(last) & (run.system.stops(last) == 1))
+        assert ours[-1] == theirs[-1]
 
 
 def test_not_any_two_numbers_of_ones_lead_to_one_state(monkeypatch):
