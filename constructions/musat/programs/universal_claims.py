@@ -200,7 +200,20 @@ def interpreting_failure(program: str, size: int = 3) -> str | None:
     return None if trace.steps and trace.output == wanted else f"{program} prints {wanted}, and the net gives {trace}"
 
 
-@claim("universal/interprets", title="the net prints what a plain interpreter prints", source=SOURCE, expected="tested")
+def by_sympy() -> str | None:
+    from verify.testing import sympy_disagrees
+
+    short = concrete(net, **settings("+."))
+    return sympy_disagrees(short, run(short, 10**3).steps or 10**3)
+
+
+@claim(
+    "universal/interprets",
+    title="the net prints what a plain interpreter prints",
+    source=SOURCE,
+    expected="tested",
+    opinions={"sympy": by_sympy},
+)
 def interprets() -> Tested:
     """Ours: the whole ternary net prints what a plain interpreter prints, and halts."""
 
