@@ -7,7 +7,7 @@ import pytest
 from tests.census.test_checkpoint import after
 from tests.census.test_table import summary
 from tests.clusters import LOOPBACK, local_cluster, only_loopback
-from tests.support.test_workers import act, alive, pid_in
+from tests.support.test_workers import act, alive, eventually, pid_in
 from verify.census import census
 from verify.kernel.errors import Malformed, Undecided
 from verify.support import workers as executors
@@ -40,6 +40,10 @@ def test_budgets_deaths_and_exceptions_are_as_on_local_processes(cluster, tmp_pa
         assert not alive(pid_in(tmp_path / "pid"))
         with pytest.raises(TimeoutError, match="the task's own"):
             list(pool.map(act, ["raise"]))
+        results = pool.map(act, [tmp_path / "left", "pid"])
+        next(results)
+        left = pid_in(tmp_path / "left")
+    eventually(lambda: not alive(left))
 
 
 def test_an_address_where_no_scheduler_listens(monkeypatch):
