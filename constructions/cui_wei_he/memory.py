@@ -4,11 +4,10 @@ The transformer maps (state, symbol) to one token that means (write, move, next 
 apart, by tables that depend on the numbers of states and symbols and not on the machine's rules.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verify import Formula, Length, Statement, Table, Term, Value, all_of, claim, forall, given, holds, implies
+from verify.hints import Var
 from verify.systems import (
     AnyMachine,
     Machine,
@@ -22,12 +21,10 @@ from verify.systems import (
     watch,
 )
 
+from ..hinting import Prover
 from . import PAPER
 from .lookup import K, f, lookup
 from .two_token import U15_2
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 ANY = AnyMachine()
 t, place = Length("t", min=0), Length("place", min=0)
@@ -72,8 +69,6 @@ def any_machine() -> Statement:
 
 
 def in_step(prover: Prover) -> None:
-    from verify.hints import Var
-
     def both(name: str, *args: Term) -> list[Term]:
         return [prover.function(f"process {run} {name}")(*args) for run in ("system", "machine")]
 

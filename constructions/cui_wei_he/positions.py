@@ -6,7 +6,6 @@ unknown. Its depth and its number of heads are fixed, and the scope says so.
 
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING
 
 from verify import (
     Block,
@@ -31,11 +30,9 @@ from verify import (
     when,
 )
 
+from ..hinting import Prover
 from . import PAPER
 from .control import average
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 HEADS = 2
 K, D, H, M = Size("K", min=2), Size("D"), Size("H"), Size("M")
@@ -64,7 +61,7 @@ def any_transformer(depth: int, positions: int) -> Transformer:
     )
 
 
-def same_activations(prover: "Prover", read: int, moved: Mapping[int, int]) -> None:
+def same_activations(prover: Prover, read: int, moved: Mapping[int, int]) -> None:
     """The runs `first` and `second` agree at the position `read`, where the tokens that it sees are only `moved`."""
     for (ours,) in prover.statement.obligations.definitions:
         space, word, *site = ours.symbol.path

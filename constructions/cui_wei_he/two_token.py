@@ -3,12 +3,9 @@
 The manager asks the transformer of `control` twice for each window, and appends both answers.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from verify import Cited, Formula, Length, Procedure, Size, Statement, Table, Term, Tokens, all_of, claim, holds, when
 from verify.figures import Figure
+from verify.hints import Var
 from verify.systems import (
     control_tokens,
     decoded,
@@ -21,12 +18,10 @@ from verify.systems import (
     watch,
 )
 
+from ..hinting import Prover
 from . import PAPER
 from .control import K, f1, f2, two_outputs
 from .pictures import lag_run
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 BB4 = "1RB1LB_1LA0LC_1RZ1LD_1RD0RA"
 U15_2 = "0RB1RA_1RC1RA_0LG0LE_0LF1LE_1RA1LD_1LD1LD_0LH1LG_1LI1LG_0RA1LJ_1LK---_0RL1RN_0RM1RL_0LB1RL_0LC0RO_0RN1RN"
@@ -34,8 +29,6 @@ n, t, place = Length("n", min=0), Length("t", min=0), Length("place", min=0)
 
 
 def in_step(prover: Prover) -> None:
-    from verify.hints import Var
-
     def both(name: str, *args: Term) -> list[Term]:
         return [prover.function(f"process {run} {name}")(*args) for run in ("system", "lag")]
 

@@ -5,10 +5,8 @@ for each value of the high half of the bits, and of the low half, adds up the ro
 adds up such units. A half that is zero needs no unit.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verify import (
     Block,
@@ -36,6 +34,7 @@ from verify import (
     when,
 )
 from verify.codes import power, recount
+from verify.hints import Var
 from verify.looped import (
     LoopedNet,
     concrete,
@@ -50,13 +49,10 @@ from verify.looped import (
     state,
 )
 
+from ..hinting import TALLY, Prover, by_induction, example, fact
 from . import PAPER
 from .codes.logarithms import powers
-from .hinting import TALLY, by_induction, example, fact
 from .permutation import Counter, counters, images_of, is_row
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 SOURCE = f"{PAPER}, App. D, closing remark"
 
@@ -141,8 +137,6 @@ def shuffled(N: int) -> list[int]:
 
 def halves(p: Prover) -> None:
     """The bounds on a half's value, and that `digit` reads its bits back."""
-    from verify.hints import Var
-
     n, i, end, place = map(Var, ("n", "i", "end", "place"))
     powers(p)
     half = value(n, i, end)
@@ -161,8 +155,6 @@ def halves(p: Prover) -> None:
 
 def scanning(p: Prover) -> Counter:
     """The state at every time. Returns the counter of the rows."""
-    from verify.hints import Var
-
     t, j = Var("t"), Var("j")
     column, line = counters(p, width)
     p.file("ranges", line(t))
@@ -206,8 +198,6 @@ def scanning(p: Prover) -> Counter:
 
 
 def printing(p: Prover) -> None:
-    from verify.hints import Var
-
     t, i = Var("t"), Var("i")
     halves(p)
     p.prove("well defined")
@@ -233,8 +223,6 @@ is_small = all_of(misfits(net) == 0, nonzeros(net) <= most, most <= 17 * N)
 
 def readout(p: Prover) -> None:
     """The number of weights in the readout depends on pi, so its sums get bounds. `count` finds all the others."""
-    from verify.hints import Var
-
     i, n = Var("i"), Var("n")
 
     def bound(matrix: str, first_n: Term, each: Value) -> None:

@@ -1,12 +1,10 @@
 """App. D's counting argument: N! permutations need about N log2 N bits, and a Lehmer code needs no more."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from itertools import permutations
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verify import (
     Size,
@@ -27,21 +25,17 @@ from verify import (
     when,
 )
 from verify.codes import LehmerCode, ceil_log2, factorial, floor_log2, lehmer_bits, power
+from verify.hints import Var
 from verify.looped import concrete, looped_net
 
+from ..hinting import Prover, by_induction, example, on_request
 from . import PAPER
 from .codes.logarithms import ceilings, grows, logarithms
-from .hinting import by_induction, example, on_request
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 N, b = Size("N", min=1), Size("b", min=0)
 
 
 def counting_hints(p: Prover) -> None:
-    from verify.hints import Var
-
     logarithms(p)
     n, k, e, j = map(Var, "nkej")
     times, down = p.standard("times non-negative"), {"n": n - 1}
@@ -134,8 +128,6 @@ class Ranked:
 
     def lemmas(self, p: Prover, injective: str) -> None:
         """The unused values are in order, so a digit picks one of them and is less than their number."""
-        from verify.hints import Var
-
         i, j, x, y, name = Var("i"), Var("j"), Var("x"), Var("y"), self.name
         image, taken, unused, inside = self.image, self.taken, self.unused, (i >= 0) & (i <= N)
         by_induction(
@@ -168,8 +160,6 @@ place = Token("place", below=N)
 
 
 def ranking(p: Prover) -> None:
-    from verify.hints import Var
-
     n, x = Var("n"), Var("x")
     on_request(p, "assumption 1", "assumption 2")
     ceilings(p)

@@ -1,15 +1,10 @@
 """Equation (1): at fixed precision, every p-norm counts the non-zeros up to constants."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from verify import Cited, Parameter, Size, Statement, Table, Term, all_of, claim, given, holds, implies, recursive, when
+from verify.hints import Var
 
+from ..hinting import Prover
 from . import PAPER
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 # Each of the n parameters is one of the 2m + 1 multiples of delta from -m delta to m delta, which lie within [-M, M].
 n, m, p = Size("n", min=0), Size("m", min=0), Size("p", min=1)
@@ -42,8 +37,6 @@ nonzeros = recursive("nonzeros", lambda f, i: when(i <= 0, 0, f(i - 1) + (theta(
 
 
 def collapse_hints(prover: Prover) -> None:
-    from verify.hints import Var
-
     i, k = Var("i"), Var("k")
     a, b, c, d = (Var(name, "real") for name in "abcd")
     inside, ternary = (i >= 0) & (i < n), (delta == 1) & (M == 1)

@@ -4,10 +4,8 @@ A column scanner goes round once for each row, and N match units compare it with
 counts rows and columns from 1, and we count from 0. The start pulse and the halt delay are ours: App. D omits both.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 from verify import (
     Malformed,
@@ -28,13 +26,11 @@ from verify import (
 )
 from verify.codes import LehmerCode, PrefixCode, recount
 from verify.figures import Figure, Plot
+from verify.hints import Var
 from verify.looped import LoopedNet, concrete, count, fixed, invariant, loop, looped_net, misfits, nonzeros, prints
 
+from ..hinting import Prover, by_induction
 from . import PAPER
-from .hinting import by_induction
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 Count = TypeVar("Count", int, Term)
 Counter: TypeAlias = Callable[[Value], Term]
@@ -103,8 +99,6 @@ def prints_matrix(net: LoopedNet, steps: Term) -> Statement:
 
 def counters(p: Prover, period: Term) -> tuple[Counter, Counter]:
     """Two counters follow the scanners: after t moves they are at column `across(t)` and row `down(t)`."""
-    from verify.hints import Var
-
     t, i, k = Var("t"), Var("i"), Var("k")
     across, down = p.symbol("across", t), p.symbol("down", t)
     p.define("across", [t], when(t <= 0, 0, when(across(t - 1) == period - 1, 0, across(t - 1) + 1)))
@@ -122,8 +116,6 @@ def is_row(down: Counter, t: Term, row: Term) -> list[tuple[str, dict[str, Value
 
 
 def scanning(p: Prover) -> None:
-    from verify.hints import Var
-
     t, i, (across, down) = Var("t"), Var("i"), counters(p, N)
 
     def is_past_the_end(t: Term) -> Value:

@@ -1,9 +1,7 @@
 """What precision does to a looped net: section 2.3, and App. A's rescaling."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verify import (
     Block,
@@ -29,6 +27,7 @@ from verify import (
     total,
     when,
 )
+from verify.hints import Var
 from verify.looped import (
     Loop,
     LoopedNet,
@@ -42,11 +41,8 @@ from verify.looped import (
     state,
 )
 
+from ..hinting import Prover, by_induction
 from . import PAPER
-from .hinting import by_induction
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 CHANNELS = halt, emit, bit = blocks("halt emit bit")
 
@@ -70,8 +66,6 @@ rational_net = looped_net(
 
 
 def tails(p: Prover) -> None:
-    from verify.hints import Var
-
     m = Var("m")
     bounded = implies(m <= n, all_of(tail(m) >= 0, tail(m) < 1, implies(m <= 0, tail(m) == 0)))
     p.prove("bounded", bounded, unfold=[tail(m)], measure=m, induct=[{"m": m - 1}], about=tail(m))
@@ -79,8 +73,6 @@ def tails(p: Prover) -> None:
 
 
 def rational_hints(p: Prover) -> None:
-    from verify.hints import Var
-
     t = Var("t")
     tails(p)
 
@@ -242,8 +234,6 @@ renormalised = FixedPoint(unit=factor)
 
 
 def renormalising(p: Prover) -> None:
-    from verify.hints import Var
-
     t, j, i = Var("t"), Var("j"), Var("i")
     p.prove("well defined")
     layers = zip(LAYERS.values(), renormalised.sums, (renormalised.hidden, renormalised.next), strict=True)

@@ -1,24 +1,17 @@
 """The weight-decay prior of Corollary 7 and App. H, and the generalisation bound of Proposition 8."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from verify import Cited, Parameter, Size, Statement, claim, exists, exp, given, implies
 from verify.codes import factorial
+from verify.hints import Var
 
+from ..hinting import Prover
 from . import PAPER
 from .permutation import size
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 decay, total, N = Parameter("decay", min=0), Parameter("total"), Size("N", min=1)
 
 
 def divergence_hints(p: Prover) -> None:
-    from verify.hints import Var
-
     n, x, y = Var("n"), Var("x", "real"), Var("y", "real")
     times = p.standard("times non-negative")
     p.prove(

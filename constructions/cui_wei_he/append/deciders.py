@@ -4,21 +4,17 @@ With the simulation of each machine, that is Proposition 5.4 at work: the append
 summarising one can.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from verify import Claim, Formula, Term, Value, all_of, implies, recursive, when
+from verify.hints import Var
 
+from ...hinting import Prover
 from .. import PAPER
 from ..languages import ACCEPT, ANBNCN, COPY, PALINDROME
 from .invariants import Decider, Now, Phase, letter, n
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 
 @dataclass(frozen=True)
@@ -41,8 +37,6 @@ class Stretch:
         return self.up_to(n)
 
     def prove(self, prover: Prover, earlier: list[str]) -> str:
-        from verify.hints import Var
-
         p, x = Var("p"), Var("x")
 
         def facts(p: Term) -> Formula:
@@ -79,8 +73,6 @@ def two_halves(
     )
 
     def facts(prover: Prover) -> list[str]:
-        from verify.hints import Var
-
         j, k = Var("j"), Var("k")
         rising = implies(k >= 0, k <= j, mismatches(k) <= mismatches(j))
         prover.prove("ever more", rising, unfold=[mismatches(j)], measure=j - k, induct=[{j: j - 1}], hide=[letter])

@@ -4,12 +4,10 @@ The machines work in rounds, each a sweep to the right and one back. An invarian
 holds and where the head is after k rounds.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from verify import (
     Formula,
@@ -26,12 +24,11 @@ from verify import (
     recursive,
     when,
 )
+from verify.hints import Forall, Var
 from verify.systems import AnyMachine, Machine, machine_tables
 
+from ...hinting import Prover
 from ..languages import ACCEPT, Language
-
-if TYPE_CHECKING:
-    from verify.hints import Forall, Prover
 
 n, t = Length("n", min=0), Length("t", min=0)
 word = Tokens("word", n, below=3)  # each letter by its place among the language's three
@@ -108,8 +105,6 @@ class Decider:
         return holds(implies(run.running(t) == 1, confined & self.rightly(run.stops(t), run.result(t))))
 
     def hints(self, prover: Prover) -> None:
-        from verify.hints import Var
-
         facts, (s, x) = self.facts(prover), map(Var, "sx")
         low, high, state, head, cell, symbol, running, stops, result = (
             prover.function(f"process machine {name}")
@@ -191,8 +186,6 @@ class Decider:
 
     def prove_well_defined(self, prover: Prover) -> None:
         """The state and the symbols stay within the tables, even after the machine has halted."""
-        from verify.hints import Var
-
         s, x, (write, _, follow) = Var("s"), Var("x"), self.tables.values()
         state, head, cell = (prover.function(f"process machine {name}") for name in ("state", "head", "cell"))
 

@@ -1,20 +1,16 @@
 """Proposition 5.4 as printed, from the raw word, for a machine that keeps to the word's own cells."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verify import Statement, Term, all_of, claim, holds, implies, known, when
 from verify.systems import Machine, Rule, appending, decoded, watch
 
+from ...hinting import Prover
 from .. import PAPER
 from ..lookup import lookup
 from .raw_proof import prove_raw_input
 from .raw_rules import ANY, PAD, cell, compiled, halting, m, marked, n, place, rules, step, time_of, word
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 RUNS_RIGHT = Machine("go", "_", {("go", "_"): Rule("_", 1, "go")})
 

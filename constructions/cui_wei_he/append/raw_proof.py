@@ -4,20 +4,17 @@ Row 0 is the raw word, and row g is the machine's configuration after g - 1 step
 tokens that pass through the string are `stream(g, 0)`, `stream(g, 1)` and so on: the row, its pairs, and the next row.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verify import Formula, Term, Value, all_of, implies, when
+from verify.hints import Var
 from verify.systems import prove_decoding
 
+from ...hinting import Prover
 from ..lookup import K, f
 from . import raw_rules as rules
 from .raw_rules import ANY, FIRST, PAD, PERIOD, RAW, cell, halting, is_cell, m, marked, n, pair, place, sent, step, word
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 TABLES = ANY.write, ANY.move, ANY.follow
 EMPTY = when(n == 0, 1, 0)  # the empty word is no row, and its one step adds a token without dropping one
@@ -25,8 +22,6 @@ EMPTY = when(n == 0, 1, 0)  # the empty word is no row, and its one step adds a 
 
 class Rows:
     def __init__(self, prover: Prover) -> None:
-        from verify.hints import Var
-
         self.prover, (self.g, self.j, self.p, self.x) = prover, map(Var, "gjpx")
         g, p, x, define = self.g, self.p, self.x, prover.define
         left, right, state, head, tape, alive, halts = self.of("machine", "low high state head cell running stops")
@@ -129,8 +124,6 @@ class Rows:
 
     def prove_steps(self) -> None:
         """`good` says that at the j-th step of a row the string is the stream from j on, as seen at p."""
-        from verify.hints import Var
-
         g, j, p, lemma, clock, stream = self.g, self.j, self.p, self.lemma, self.clock, self.stream
         low, high, string, running, stops, result, answer = self.of(
             "system", "low high cell running stops result answer"
@@ -181,8 +174,6 @@ class Rows:
         )
 
     def prove_goals(self) -> None:
-        from verify.hints import Var
-
         prover, (head, *acting) = self.prover, self.of("machine", "head symbol follow there stops")
         row, end, t = {"g": step + 1}, m - 1 + head(step), Var("t")
         facts: list[Any] = [("the clock", row), ("the machine", {"g": step, "x": head(step)})]

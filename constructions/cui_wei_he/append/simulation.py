@@ -4,11 +4,8 @@ The paper cites Schuurmans et al. (arXiv 2410.03170) for the step from machines 
 construction. The Lag rules here are ours; `verify.systems.simulation` states them.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from verify import Claim, Length, Size, Statement, Table, Tokens, claim, holds, implies
+from verify.hints import Var
 from verify.systems import (
     AnyAnswers,
     appending,
@@ -18,20 +15,16 @@ from verify.systems import (
     watch,
 )
 
+from ...hinting import Prover
 from .. import PAPER
 from ..languages import ADDITION, ANBNCN, COPY, PALINDROME, Language
 from ..lookup import K, f, lookup
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 n, t = Length("n", min=0), Length("t", min=0)
 answers, halting = Table("answers", [Size("T")], below=K), Table("halting", [K], below=2)
 
 
 def never_longer(prover: Prover) -> None:
-    from verify.hints import Var
-
     low, high, u = prover.function("process system low"), prover.function("process system high"), Var("u")
     length = high(u) - low(u)
     bounded = implies(u >= 0, (length >= 0) & ((length <= n) | (length <= 1)))

@@ -3,10 +3,8 @@
 The tokens are reject, accept, the pad, the summary instruction, the letters, and then the automaton's states.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verify import (
     Claim,
@@ -25,13 +23,12 @@ from verify import (
     recursive,
     when,
 )
+from verify.hints import Var
 from verify.systems import Automaton, System, disagreement, summarising, watch
 
+from ...hinting import Prover
 from .. import PAPER
 from ..languages import ADDITION, COPY, PALINDROME, Language
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 REJECT, ACCEPT, PAD, SUMMARY, FIRST_LETTER = range(5)
 MANAGER = summarising(3, SUMMARY, [REJECT, ACCEPT], pad=PAD)
@@ -66,8 +63,6 @@ def decides(model: Any, word: Callable[[Term], Term], verdict: Value) -> Stateme
 
 
 def keeps_the_state(prover: Prover) -> None:
-    from verify.hints import Var
-
     low, high, cell, running = (prover.function(f"process system {x}") for x in ("low", "high", "cell", "running"))
     state, word, letters, states = map(prover.function, ("state", "word", "Letters", "States"))
     t, p = Var("t"), Var("p")

@@ -3,18 +3,15 @@
 The manager needs a window of N >= 3, and the printed proof omits the end-of-sequence test; the proposition stands.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verify import Formula, Length, Statement, Tokens, Value, all_of, claim, holds, implies, when
+from verify.hints import Var
 
+from ...hinting import Prover
 from .. import PAPER
 from .automaton import STATES, K, N, Run, decoding, goes_on, longer, model, move, power, strings_shorter_than, summary
-
-if TYPE_CHECKING:
-    from verify.hints import Prover, Var
 
 n, t = Length("n", min=0), Length("t", min=0)
 word = Tokens("word", n, below=K)
@@ -27,8 +24,6 @@ def induction(on: Var, *hide: Any) -> dict[str, Any]:
 
 def prove_the_automaton(prover: Prover) -> None:
     """Strings of one length have consecutive numbers, and the states are finitely many."""
-    from verify.hints import Var
-
     fewer, (a, b, i, j) = strings_shorter_than, map(Var, "abij")
     token = (a >= 0) & (a < K)
     prover.prove("tokens", (model(b) >= 0) & (model(b) < K), unfold=[model(b)], about=model(b))
@@ -60,8 +55,6 @@ def prove_the_run(prover: Prover, run: Run) -> str:
 
     A cell's address is its place in the stream of letters and decoded tokens, and the first cell stands for all before.
     """
-    from verify.hints import Var
-
     t, i, p, n, last = Var("t"), Var("i"), Var("p"), run.n, run.state(run.n)
     names = "low", "high", "cell", "answer", "running", "full"
     low, high, cell, answer, running, full = (prover.function(f"process {run.name} {name}") for name in names)

@@ -5,18 +5,15 @@ Then it treats 1^i # 1^i, which is x#x and x#x^R, as it does 1^j # 1^i, which is
 right sum, as it does 1^j # 0 # 1^i, which is a wrong one.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verify import Length, Size, Statement, Term, Token, all_of, claim, holds, implies, recursive, when
+from verify.hints import Var
 
+from ...hinting import Prover
 from .. import PAPER
 from .automaton import STATES, K, Run, decoding, goes_on, halts, model, move
 from .finite_state import CAVEAT, induction, prove_the_automaton, prove_the_run
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 zero, one, mark = (Size(name, min=0, max=K - 1) for name in ("zero", "one", "mark"))  # the tokens for 0, 1 and #
 is_sum = Token("is_sum", below=2)
@@ -47,8 +44,6 @@ member, other = run_on("member", i), run_on("other", j)
 
 def pigeonhole(prover: Prover) -> None:
     """While no state comes twice, each further 1 adds to the states that have been seen."""
-    from verify.hints import Var
-
     b, m, p = map(Var, "bmp")
     seen, now = prover.symbol("seen", p, m), after_ones(p)
     prover.define("seen", [p, m], when(m <= 0, 0, seen(p, m - 1) + (earlier(p, m - 1) > 0)))
@@ -75,8 +70,6 @@ def pigeonhole(prover: Prover) -> None:
 
 
 def same_state(prover: Prover) -> None:
-    from verify.hints import Var
-
     b, p, u, u2 = map(Var, ("b", "p", "u", "u2"))
     prove_the_automaton(prover)
     pigeonhole(prover)

@@ -1,9 +1,5 @@
 """The summarising manager with a budget of several tokens, as section 3.2 sketches it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from verify import (
     Length,
     Size,
@@ -15,21 +11,18 @@ from verify import (
     holds,
     implies,
 )
+from verify.hints import Var
 from verify.systems import AnyAnswers, summarising, watch
 
+from ...hinting import Prover
 from .. import PAPER
 from .automaton import K, halts, summary
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 n, t = Length("n", min=0), Length("t", min=0)
 word = Tokens("word", n, below=K)
 
 
 def makes_progress(prover: Prover) -> None:
-    from verify.hints import Var
-
     registers = [prover.function(f"process system {name}") for name in ("low", "high", "made", "moving")]
     u, window, budget = Var("u"), prover.function("N")(), prover.function("budget")()
     low, high, made, moving = (register(u) for register in registers)

@@ -3,18 +3,13 @@
 A pruned net has W non-zeros, and its parameters are the multiples of delta from -m delta to m delta.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from verify import Parameter, Size, Statement, all_of, claim, given, holds, implies, recursive, when
 from verify.codes import body_bits, ceil_log2, code_bits, floor_log2, layer_bits, power, unit_bits, value_bits
+from verify.hints import Var
 
+from ...hinting import Prover
 from .. import PAPER
 from .logarithms import ceilings, grows, logarithms
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 W, m = Size("W", min=1), Size("m", min=1)
 
@@ -43,8 +38,6 @@ def length_hints(p: Prover) -> None:
 
 
 def kraft_hints(p: Prover) -> None:
-    from verify.hints import Var
-
     logarithms(p)
     n, t, rest, size = Var("n"), Var("t", "real"), Var("rest", "real"), Var("size", "real")
     body, log, last = body_bits(n - 1, m), floor_log2(n + 1), floor_log2(n)
@@ -149,8 +142,6 @@ b, e = Size("b", min=1), Size("e", min=0)
 
 
 def value_hints(p: Prover) -> None:
-    from verify.hints import Var
-
     ceilings(p)
     v, k, x, y = value_bits(m), Var("k"), Var("x", "real"), Var("y", "real")
     p.prove("exact", implies(k >= 1, power(k) < 4 * m, 2 * m <= power(k), v == k), use=[grows(k, v), grows(v, k)])

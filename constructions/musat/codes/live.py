@@ -4,18 +4,12 @@ Every net has a live part and a relabelling. `prune` finds one of each, and a te
 assumptions and leave these tuples.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from verify import Formula, Size, Table, Term, Value, eq, forall, implies, minimum, recursive, total, when
+from verify.hints import Forall
 
 from .tuples import CHANNELS, Function, Tuples
-
-if TYPE_CHECKING:
-    from verify.hints import Forall
-
 
 PRUNE_IS_TESTED = "that `prune` meets the assumptions and leaves these very tuples is tested, on every small case"
 

@@ -3,22 +3,15 @@
 `power(n)` is 2 to the n. Each function here is the term that `verify net encode` evaluates.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from verify import Size, Statement, Term, Value, all_of, claim, holds, implies
 from verify.codes import ceil_log2, exponent, floor_log2, power
+from verify.hints import Var
 
+from ...hinting import Prover
 from .. import PAPER
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 
 def powers(p: Prover) -> None:
-    from verify.hints import Var
-
     k, n = Var("k"), Var("n")
     before = [{"n": n - 1}]
     large = (power(n) >= 1) & (power(n) > n) & implies(n <= 0, power(n) == 1)
@@ -35,8 +28,6 @@ def powers(p: Prover) -> None:
 
 
 def ceilings(p: Prover) -> None:
-    from verify.hints import Var
-
     powers(p)
     tries, k, n = Var("tries"), Var("k"), Var("n")
     found = exponent(tries, k, n)
@@ -60,8 +51,6 @@ def ceilings(p: Prover) -> None:
 
 
 def logarithms(p: Prover) -> None:
-    from verify.hints import Var
-
     ceilings(p)
     n = Var("n")
     down = floor_log2(n)

@@ -1,21 +1,15 @@
 """Lemma 6 as one theorem: prune any ternary net, write its code on a tape, read a net back, and run the two."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from verify import Formula, Statement, Token, all_of, claim, holds
 from verify.codes import floor_log2
 
+from ...hinting import Prover
 from .. import PAPER
 from .bits import CODE_IS_TESTED, Decoding, Encoding
 from .hints.reduction import reduction_hints
 from .hints.runs import Run, matrices_compute_the_sums
 from .live import PRUNE_IS_TESTED, Pruning
 from .tuples import CHANNELS, DEPTHS, any_net, c, t
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 
 class Reduction:

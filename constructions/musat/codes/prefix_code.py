@@ -1,25 +1,20 @@
 """App. C's code: decoding undoes encoding and no code is a prefix of another, for every W and every alphabet."""
 
-from __future__ import annotations
-
 from fractions import Fraction
 from itertools import pairwise
 from random import Random
-from typing import TYPE_CHECKING
 
 from verify import Length, Size, Statement, Tested, claim, forall, given, holds
 from verify.codes import PrefixCode, prune
 from verify.looped import Net, format_net
 
+from ...hinting import Prover
 from .. import PAPER
 from .bits import CODE_IS_TESTED, Decoding, Encoding
 from .hints.decoding import reads_back
 from .hints.tools import definer
 from .small_nets import as_net, channels, slots
 from .tuples import any_listing
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 SOURCE = f"{PAPER}, App. C, for Lemma 6"
 LARGER_NETS = 200

@@ -1,9 +1,5 @@
 """App. C's step 2, "prune and relabel": ours keeps the output, and two other ways to read it do not."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from verify import (
     Block,
     Formula,
@@ -21,13 +17,11 @@ from verify import (
 )
 from verify.looped import Loop, loop, looped_net, state
 
+from ...hinting import Prover
 from .. import PAPER
 from . import tuples
 from .hints.pruning import pruning_hints
 from .live import PRUNE_IS_TESTED, Pruning
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 SOURCE = f"{PAPER}, App. C, step 2"
 halt, emit, bit = CHANNELS = blocks("halt emit bit")

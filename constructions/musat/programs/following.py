@@ -1,9 +1,6 @@
 """The loader and the step joined by induction: the universal net follows a stack machine through a whole run."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from verify import (
     Formula,
@@ -21,18 +18,16 @@ from verify import (
     implies,
     when,
 )
+from verify.hints import Var
 from verify.looped import LoopedNet, invariant, loop, state
 
-from ..hinting import by_induction, example, fact, on_request
+from ...hinting import Prover, by_induction, example, fact, on_request
 from . import SOURCE
 from . import universal as u
 from .lemmas import Loading, at_after, basics, flag_after, machine_hidden, moved, stack_lemmas
 from .runs import Run, any_run, assumed
 from .stack_machine import EMIT, HALT, INPUT, pop
 from .universal import channels, configuration
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 
 def channels_show(run: Run, net: LoopedNet, n: Term) -> Formula:
@@ -47,8 +42,6 @@ def channels_rest(net: LoopedNet, time: Term) -> Formula:
 
 def numerals(p: Prover, run: Run) -> Callable[[Term, Value, Term], Term]:
     """The first n digits of stack a after s steps, with the `stack_lemmas` about them."""
-    from verify.hints import Var
-
     n, s, a, place = map(Var, ("n", "s", "a", "place"))
     digits, excerpt = p.symbol("digits", n, s, a), run.program.excerpt(n, 0)
     p.define("digits", [n, s, a], when(n <= 0, 0, 3 * digits(n - 1, s, a) + 2 * run.stack_bit(s, a, n - 1)))
@@ -79,8 +72,6 @@ class Running:
     """The machine by the net's time t. Until it starts its scale M is 0, and so are all its units."""
 
     def __init__(self, p: Prover, net: LoopedNet, run: Run, loading: Loading) -> None:
-        from verify.hints import Var
-
         t, a, three_to, digits = Var("t"), Var("a"), p.function("three_to"), numerals(p, run)
         self.net, self.machine, self.end = net, run.machine, loading.caught + 1 + run.steps
         machine, caught, step = run.machine, loading.caught, t - loading.caught - 1
@@ -135,8 +126,6 @@ class Running:
 
 def following(p: Prover, run: Run, net: LoopedNet) -> None:
     """Prove the lemmas "the channels rest", at time t, and "the channels show", of step n."""
-    from verify.hints import Var
-
     n, t, row, start = Var("n"), Var("t"), Var("j"), run.program.loaded_at + 1
     loading = Loading(p, net, run.program)
     running = Running(p, net, run, loading)

@@ -1,25 +1,19 @@
 """The hints that the theorems about the universal net have in common: its numerals, and the loader's timetable."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verify import Formula, Matrix, Term, Value, all_of, implies, when
+from verify.hints import Var
 from verify.looped import LoopedNet
 
-from ..hinting import by_induction
+from ...hinting import Prover, by_induction
 from .copies import vector
 from .stack_machine import FLIP, pop, push
 from .universal import Program, Tables
 
-if TYPE_CHECKING:
-    from verify.hints import Prover
-
 
 def basics(p: Prover, program: Program) -> None:
-    from verify.hints import Var
-
     n, a = Var("n"), Var("a")
     if isinstance(program.k, int):  # then the statement has no powers
         p.define("three_to", [n], when(n <= 0, 1, 3 * p.symbol("three_to", n)(n - 1)))
@@ -64,8 +58,6 @@ def stack_lemmas(
 
     `use(place)` gives the facts that relate the bits of the two at a place.
     """
-    from verify.hints import Var
-
     n, a, three_to = Var("n"), Var("a"), p.function("three_to")
     lead = when(top == 1, 2 * three_to(n), 0)
     gap = implies(where, n >= 1, (lead <= 3 * old(n)) & (3 * old(n) + 3 <= lead + three_to(n)))
@@ -110,8 +102,6 @@ class Loading:
     facts = ("numeral", "unit", "chaser", "race")  # from time t to time t + 1
 
     def __init__(self, p: Prover, net: LoopedNet, program: Program) -> None:
-        from verify.hints import Var
-
         self.net, self.program = net, program
         n, m, t, three_to = Var("n"), Var("m"), Var("t"), p.function("three_to")
         k, chunks, radix, excerpt = program.k, program.chunks, program.radix, program.excerpt

@@ -1,9 +1,6 @@
 """App. B's loader: a gate that fires once, and one routing weight for each bit of the program."""
 
-from __future__ import annotations
-
 from itertools import islice, product
-from typing import TYPE_CHECKING
 
 from verify import (
     Head,
@@ -37,10 +34,8 @@ from verify.looped import (
     state_is,
 )
 
+from ...hinting import Prover
 from .. import PAPER
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 length = Size("length")
 program = Table("program", (length,), below=2)

@@ -1,9 +1,7 @@
 """A whole run of a stack machine, in terms: as unknown tables in a statement, or as definitions in a proof."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from verify import (
     Formula,
@@ -18,13 +16,12 @@ from verify import (
     recursive,
     when,
 )
+from verify.hints import Var
 
+from ...hinting import Prover
 from .lemmas import at_after, flag_after
 from .stack_machine import INPUT, pop, push
 from .universal import Program, Tables
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 
 class Run(NamedTuple):
@@ -84,8 +81,6 @@ def assumed(p: Prover, run: Run) -> None:
 
 def defined_run(p: Prover, machine: Tables, program: Program, steps: Term) -> Run:
     """The run exists. Its three functions call each other, so they are defined as the parts of one."""
-    from verify.hints import Var
-
     n, part, a, place = params = [Var(name) for name in ("n", "part", "a", "place")]
     whole = p.symbol("run", *params)
     parts = (lambda n: whole(n, 0, 0, 0), lambda n: whole(n, 1, 0, 0), lambda n, a, place: whole(n, 2, a, place))
@@ -110,8 +105,6 @@ def run_lemmas(
     p: Prover, run: Run, starts: list[Any], goes_on: list[Any], changes: list[Any], hide: Sequence[Any] = ()
 ) -> None:
     """Name the facts that define a run, from those given, and prove that its values stay in range."""
-    from verify.hints import Var
-
     n, a, place = Var("n"), Var("a"), Var("place")
     at, flag, bit, parts = run.at(n), run.flag(n), run.stack_bit(n, a, place), [run.at, run.flag, run.stack_bit]
     p.prove("the run starts", run.starts(), use=starts, hide=hide or parts)

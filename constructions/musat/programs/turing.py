@@ -5,10 +5,8 @@ two-way work tape of bits that starts blank. It starts in state 0, and halts on 
 with w under the work head and b under the program head, it applies the rule numbered 4q + 2w + b.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verify import (
     Formula,
@@ -30,15 +28,13 @@ from verify import (
     total,
     when,
 )
+from verify.hints import Var
 
-from ..hinting import by_induction, example, fact, on_request
+from ...hinting import Prover, by_induction, example, fact, on_request
 from . import SOURCE
 from .runs import Run, any_run, assumed
 from .stack_machine import EMIT, FLIP, HALT, INPUT, pop, push
 from .universal import Program, Tables
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 # The machine: what each rule does.
 states = Size("states")
@@ -144,8 +140,6 @@ def halts_alike(run: Run) -> Formula:
 
 def in_range(p: Prover) -> None:
     """The bounds on the Turing machine's run and on the compiled tables, which from now on stand in their place."""
-    from verify.hints import Var
-
     t, i, cell = Var("t"), Var("i"), Var("cell")
     is_state = implies(t <= steps, (state(t) >= 0) & (state(t) <= states))
     p.prove("range of state", is_state, unfold=[state(t)], about=state(t))
@@ -162,8 +156,6 @@ def in_range(p: Prover) -> None:
 
 def agreement(p: Prover, run: Run) -> Callable[[Value, Value, Value], Term]:
     """`agrees(t, phase, place)` is 1 if the stack machine is right before that phase of step t, at that place."""
-    from verify.hints import Var
-
     t, phase, place = Var("t"), Var("phase"), Var("place")
     r, h, read, right = rule(t), head(t), bits_read(t), moves_right(rule(t))
     scanned, moved = tape(t, h), head(t + 1)
@@ -189,8 +181,6 @@ def agreement(p: Prover, run: Run) -> Callable[[Value, Value, Value], Term]:
 
 def simulating(p: Prover, run: Run, obeyed: str) -> None:
     """Prove the lemmas "in step", "prints alike" and "halts alike". `obeyed` names the assumption `obeys`."""
-    from verify.hints import Var
-
     t, phase, place, agrees = Var("t"), Var("phase"), Var("place"), agreement(p, run)
     places, going = (0, place - 1, place, place + 1), (t >= 0) & (t < steps)
     written = head(t) + moves_right(rule(t))  # the cell at the top of RIGHT once the bit is written

@@ -4,13 +4,10 @@ Together, `loads` and `step` say that from some iteration on the net is the mach
 instruction an iteration, and that before then its channels are silent. `following.py` joins them in one theorem.
 """
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from itertools import cycle, islice, takewhile
-from typing import TYPE_CHECKING
 
 from verify import (
     Cited,
@@ -33,16 +30,15 @@ from verify import (
     when,
 )
 from verify.codes import recount
+from verify.hints import Var
 from verify.looped import concrete, count, first_iteration, invariant, loop, misfits, nonzeros, run, state_is
 
+from ...hinting import Prover
 from . import SOURCE
 from .copies import vector
 from .lemmas import Loading, at_after, basics, machine_hidden, moved, stack_lemmas
 from .stack_machine import FLIP, INPUT, STACKS, interpret, interpreter, pop, push
 from .universal import channels, configuration, length, machine, net, numerals, program, settings, three_to
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 instructions, branching, stacks, entry, command, if_zero, if_one = machine
 k, chunks, radix = program.k, program.chunks, program.radix
@@ -75,8 +71,6 @@ stepped += channels(net, now, flag, M)
 
 
 def stepping(p: Prover) -> None:
-    from verify.hints import Var
-
     n, a = Var("n"), Var("a")
     basics(p, program)
     p.prove("well defined")

@@ -1,8 +1,6 @@
 """The upper side of the sandwich as one theorem, from a Turing machine to a ternary net, and its slack."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verify import (
     Formula,
@@ -23,10 +21,11 @@ from verify import (
     total,
     when,
 )
+from verify.hints import Var
 from verify.looped import count, loop, misfits, nonzeros, state
 
+from ...hinting import TALLY, Prover, by_induction, example, fact, on_request
 from .. import PAPER
-from ..hinting import TALLY, by_induction, example, fact, on_request
 from . import turing as m
 from . import universal as u
 from .following import following
@@ -34,9 +33,6 @@ from .lemmas import basics
 from .runs import defined_run
 from .turing import PHASES, PRINTING, rule, steps
 from .universal_claims import enough, no_more, overhead
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 # The Turing machine halts after `steps` steps, and has then printed s.
 s_length = Length("s_length", min=0)
@@ -64,8 +60,6 @@ bits_emitted = total("bits_emitted", lambda t: emit(t) > 0)  # before iteration 
 
 def emitting(p: Prover) -> list[Any]:
     """Iteration first + n shows a phase of the Turing machine's step `tens(n)`. Returns the facts for the claim."""
-    from verify.hints import Var
-
     n, t = Var("n"), Var("t")
     tens = p.symbol("tens", n)
     p.define("tens", [n], when(n <= 0, 0, tens(n - 1) + (n == PHASES * tens(n - 1) + PHASES)))
@@ -92,8 +86,6 @@ def emitting(p: Prover) -> list[Any]:
 
 
 def joining(p: Prover) -> None:
-    from verify.hints import Var
-
     n, t = Var("n"), Var("t")
     on_request(p, "assumption 1", "assumption 3")
     m.in_range(p)

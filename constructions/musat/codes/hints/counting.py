@@ -1,22 +1,18 @@
 """Why a net has few units in all, and why there are few nets: each has a number of its own, and numbers are few."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verify import Term, Value, all_of, implies, when
 from verify.codes import floor_log2, power
+from verify.hints import Forall
 
-from ...hinting import by_induction, example
+from ....hinting import Prover, by_induction, example
 from ..live import LivePart, is_channel
 from ..logarithms import grows, logarithms
 from ..tuples import CHANNELS, Function
 from .sizes import ends_below, few_layers, marked_in_a_level, touching
 from .tools import EXAMPLE, Assumed, at_least_zero, definer, variables
-
-if TYPE_CHECKING:
-    from verify.hints import Forall, Prover
 
 
 def over_levels(p: Prover, live: LivePart, name: str, row: Function, new: Function, channels: int) -> Function:

@@ -1,9 +1,7 @@
 """Why decoding undoes encoding: each field is read back from its own stretch of the tape."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verify import Formula, Term, Value, all_of, implies, maximum, when
 from verify.codes import (
@@ -18,14 +16,11 @@ from verify.codes import (
     value_bits,
 )
 
-from ...hinting import by_induction
+from ....hinting import Prover, by_induction
 from ..bits import Decoding, Encoding, digit, spans, tuple_bits, without_top
 from ..logarithms import grows, logarithms
 from ..tuples import CHANNELS, Function, Tuples
 from .tools import at_least_zero, called, definer, variables
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 
 def fits(tuples: Tuples, m: Value, k: Term) -> Formula:

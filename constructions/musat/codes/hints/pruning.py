@@ -1,20 +1,16 @@
 """Why pruning keeps the channels: a unit that is not fed stays zero, and a kept unit keeps its sum."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verify import Formula, Term, all_of, implies, minimum
+from verify.hints import Forall
 
-from ...hinting import example
+from ....hinting import Prover, example
 from ..live import Pruning
 from ..tuples import Function, Tuples, c, t
 from .runs import Run, matrices_compute_the_sums
 from .sizes import touching
 from .tools import EXAMPLE, Assumed, at_least_zero, definer, unfold_everywhere, variables
-
-if TYPE_CHECKING:
-    from verify.hints import Forall, Prover
 
 
 def kept_ends(p: Prover, pruning: Pruning, assumed: Assumed) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ...hinting import example
+from ....hinting import Prover, example
 from ..tuples import Function, c, t
 from .decoding import field_widths, fits, on_the_tape, reading, round_trip, short_code
 from .pruning import kept_ends, labelled, same_channels
@@ -14,8 +14,6 @@ from .sizes import few_layers, few_units_in_a_level, touching
 from .tools import EXAMPLE, Assumed, called, definer, variables
 
 if TYPE_CHECKING:
-    from verify.hints import Prover
-
     from ..lower_bound import Reduction
 
 

@@ -1,17 +1,12 @@
 """Why the matrices of a list of tuples compute its sums: a sum over sources is a sum over tuples, regrouped."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verify import Formula, Term, Value, all_of, implies, when
 
-from ...hinting import by_induction
+from ....hinting import Prover, by_induction
 from ..tuples import DEPTHS, Function, Tuples
 from .tools import called, definer, variables
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 
 def in_range(tuples: Tuples, k: Term) -> Formula:

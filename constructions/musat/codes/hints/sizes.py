@@ -1,19 +1,14 @@
 """Why few tuples touch few units and layers: each tuple adds at most one to a count for each of its ends."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from verify import Formula, Term, Value, all_of, implies, maximum, minimum, when
 
-from ...hinting import by_induction
+from ....hinting import Prover, by_induction
 from ..live import LivePart, is_channel
 from ..tuples import CHANNELS, Function
 from .tools import Assumed, definer, unfold_everywhere, variables
-
-if TYPE_CHECKING:
-    from verify.hints import Prover
 
 
 def touching(p: Prover, live: LivePart) -> None:

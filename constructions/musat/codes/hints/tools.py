@@ -1,18 +1,15 @@
 """What the hints of this package share."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from verify import Term, Value
+from verify.hints import Forall, Var
 
+from ....hinting import Prover
 from ..tuples import Definer, Function
-
-if TYPE_CHECKING:
-    from verify.hints import Forall, Prover, Var
 
 # A net of two layers that halts at iteration 2. Its three live tuples come first, and pruning drops the fourth.
 EXAMPLE = {
@@ -35,8 +32,6 @@ EXAMPLE = {
 
 
 def variables(names: str) -> list[Var]:
-    from verify.hints import Var
-
     return [Var(name) for name in names.split()]
 
 

@@ -1,14 +1,15 @@
-"""Small conveniences for the hints of this paper's claims."""
-
-from __future__ import annotations
+"""Small conveniences for the hints of the shipped claims."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from verify import Formula, Term, Value, known
+from verify.hints import Var
 
 if TYPE_CHECKING:
-    from verify.hints import Prover, Var
+    from verify.hints import Prover as Prover
+else:
+    Prover = object  # only annotations name it, and the class itself would load z3 for every command
 
 TALLY = "the number of parameters of net outside {0}"  # what a proof calls `nonzeros(net)`
 
