@@ -11,15 +11,15 @@ from ..runner.results import Exit, worst
 from ..runner.users.pool import Failure, Pool
 
 
-def catalogue(paths: Sequence[Path], pool: Pool | None = None) -> Catalogue:
-    """The pool is closed when the command ends."""
+def catalogue(paths: Sequence[Path], pool: Pool | None = None, only: Sequence[str] = ()) -> Catalogue:
+    """The pool is closed when the command ends. Shipped claims that `only` does not need may be left out."""
     pool = pool or Pool()
     if context := click.get_current_context(silent=True):
         context.call_on_close(pool.close)
     if not paths:
         import constructions
 
-        return from_package(constructions, pool)
+        return from_package(constructions, pool, only)
     found = from_paths(paths, pool)
     for warning in found.warnings:
         click.echo(printable(f"warning: {warning}"), err=True)

@@ -39,7 +39,7 @@ def command(
     Each statement is rebuilt from its source, the kernel checks its certificate, and z3, sympy or networkx gives a
     second opinion. PATH is a Python file of claims, or a folder of them; without one, the shipped claims.
     """
-    claims = catalogue(paths, Pool(jobs, scheduler, budget))
+    claims = catalogue(paths, Pool(jobs, scheduler, budget), () if html else only)
     results = check_all(claims, only, quick)
     code = common.emit_results(as_json, results, junit, text(results, verbose))
     if html:

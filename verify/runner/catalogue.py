@@ -4,11 +4,12 @@ This process never runs a user's code. Whatever needs a claim itself is sent to 
 """
 
 import pkgutil
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
@@ -23,6 +24,7 @@ from .users.modules import File, Installed, Module
 from .users.pool import Failure, Job, Pool
 
 T = TypeVar("T")
+FAMILY = re.compile(r'[Cc]laim\(\s*f?"([\w.+-]+)/')
 
 
 @dataclass(frozen=True)
@@ -140,17 +142,44 @@ def call(work: Callable[..., T], arguments: Sequence[object], definition: Defini
     return work(definition, *arguments)
 
 
-def from_package(package: ModuleType, pool: Pool | None = None) -> Catalogue:
-    """The claims of a package of ours. Its certificates are inside it, or in a checkout beside it."""
+def from_package(package: ModuleType, pool: Pool | None = None, only: Sequence[str] = ()) -> Catalogue:
+    """The claims of a package of ours. Its certificates are inside it, or in a checkout beside it.
+
+    With `only`, it may leave out claims that those patterns do not need, and so start sooner.
+    """
     folder = Path(package.__path__[0])
     in_checkout = (folder.parent / "pyproject.toml").is_file() and not (folder / "proofs").is_dir()
     store = Store(folder.parent / "proofs") if in_checkout else Store(folder / "proofs", writable=False)
-    catalogue = Catalogue(pool or Pool(), whole={store})
-    for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-        module = Installed(found.name)
-        for entry in entries_of(module, store, definitions_in(module.load())):
-            catalogue.add(entry)
+    files = {
+        Installed(found.name): folder.parent.joinpath(*found.name.split(".")).with_suffix(".py")
+        for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
+        if not found.ispkg
+    }
+    entries = cache(lambda module: entries_of(module, store, definitions_in(module.load())))
+    needed = modules_for(only, files, entries) if only else None
+    catalogue = Catalogue(pool or Pool(), whole=set() if needed else {store})
+    for entry in (entry for module in files if not needed or module in needed for entry in entries(module)):
+        catalogue.add(entry)
     return catalogue
+
+
+def modules_for(
+    patterns: Sequence[str], files: Mapping[Installed, Path], entries: Callable[[Installed], list[Entry]]
+) -> set[Installed] | None:
+    """Those with a matching claim, or one that such a claim assumes; or None if that cannot be told by their text.
+
+    An id may be computed, but its family, before the first slash, is always spelt out.
+    """
+    families = {module: set(FAMILY.findall(file.read_text("utf-8"))) for module, file in files.items()}
+    needed, waiting = set[Installed](), list(patterns)
+    for pattern in waiting:
+        found = [module for module in files if pattern.partition("/")[0] in families[module]]
+        claims = [entry for module in found for entry in entries(module) if fnmatchcase(entry.id, pattern)]
+        if not claims:
+            return None
+        needed |= {module for module in found if any(claim.module == module for claim in claims)}
+        waiting += {assumed for claim in claims for assumed in claim.assumes} - set(waiting)
+    return needed
 
 
 def from_paths(paths: Sequence[Path], pool: Pool) -> Catalogue:

@@ -32,5 +32,6 @@ def command(
     general proof, so there is no search. MACHINE is as for `verify machine run`.
     """
     machine = machine_from(source, blank, start)
-    general = catalogue(()).claims["append/any-machine" if bounded else "two-token/any-machine"]
+    name = "append/any-machine" if bounded else "two-token/any-machine"
+    general = catalogue((), only=[name]).claims[name]
     return emit_results(as_json, [prove_for(machine.over(letters + machine.tape()[0]), general, out)], junit)
