@@ -61,13 +61,14 @@ def table() -> Procedure:
     )
 
 
-# For a string and a time T: N_T(s), or None if it is above LARGEST; and the (W, T) at which W + log2 T is least.
+# For a string and a time T: N_T(s), or None if it is above LARGEST; the (W, T) at which W + log2 T is least; and 2 to
+# the power of that least value. Nets this small are never faster for being larger, so only the last shows T's part.
 TIME_BOUNDED = {
-    ("1", 2): (3, (3, 2)),
-    ("11", 3): (4, (4, 3)),
-    ("0000", 5): (4, (4, 5)),
-    ("110", 5): (None, (5, 6)),
-    ("110", 6): (5, (5, 6)),
+    ("1", 2): (3, (3, 2), 16),
+    ("11", 3): (4, (4, 3), 48),
+    ("0000", 5): (4, (4, 5), 80),
+    ("110", 5): (None, (5, 6), 192),
+    ("110", 6): (5, (5, 6), 192),
 }
 
 
@@ -75,13 +76,14 @@ def time_bounded_by_census(bits: str, steps: int) -> object:
     bounds = complexity(bits, max_nonzeros=LARGEST, max_steps=steps)
     if (levin := bounds.levin) is None or levin.lower < levin.upper or bounds.lower < min(bounds.upper, LARGEST + 1):
         return "not settled"
-    return bounds.upper if bounds.upper <= LARGEST else None, (levin.net.nonzeros, levin.steps)
+    return bounds.upper if bounds.upper <= LARGEST else None, (levin.net.nonzeros, levin.steps), round(2**levin.upper)
 
 
 def time_bounded_by_brute_force(bits: str, steps: int) -> object:
     nets = [(size, time) for output, size, time in printers(LARGEST, None, 1) if output == bits]
     smallest = min((size for size, time in nets if time <= steps), default=None)
-    return smallest, min(nets, key=lambda net: 2 ** net[0] * net[1])
+    cost, best = min((2**size * time, (size, time)) for size, time in nets)
+    return smallest, best, cost
 
 
 @claim(
@@ -92,7 +94,9 @@ def time_bounded_by_brute_force(bits: str, steps: int) -> object:
     expected="computed",
 )
 def time_bounded() -> Procedure:
-    """N_T(s), the complexity within T iterations, and the minimum of N_T(s) + log2 T over T, for short strings."""
+    """N_T(s), the complexity within T iterations, and the minimum of N_T(s) + log2 T over T, for short strings. For
+    each s and T the result gives N_T(s), the non-zeros and the time of the net that has that minimum, and 2 to the
+    power of the minimum."""
     return Computed(
         f"{', '.join(f's = {bits} with T = {steps}' for bits, steps in TIME_BOUNDED)}; every pruned ternary net with up"
         f" to {LARGEST} non-zeros",

@@ -22,11 +22,11 @@ def test_bounds_that_stop_short_fail_the_descent(monkeypatch):
 
 
 def test_a_wrong_time_bounded_value_is_caught_by_each_method(monkeypatch):
-    monkeypatch.setattr(complexity, "TIME_BOUNDED", {("1", 2): (2, (3, 2))})
+    monkeypatch.setattr(complexity, "TIME_BOUNDED", {("1", 2): (2, (3, 2), 16)})
     statement = complexity.time_bounded.build()
     for method in statement.methods.values():
         assert replace(statement, methods={"a": method, "b": method}).settle(quick=True).verdict == "error"
-        assert method() == {("1", 2): (3, (3, 2))}
+        assert method() == {("1", 2): (3, (3, 2), 16)}
 
 
 def fault(claim):
@@ -46,12 +46,17 @@ def test_a_census_that_never_negates_a_channel_fails_the_table(monkeypatch):
 
 def test_a_search_that_ignores_the_time_bound_fails_the_time_bounded_values(monkeypatch):
     monkeypatch.setattr(bounds.Search, "smallest", lambda self: min(self.found, key=lambda found: (found.size, found)))
-    assert "census gives" in (detail := fault(complexity.time_bounded)) and "('110', 5): (5, (5, 6))" in detail
+    assert "census gives" in (detail := fault(complexity.time_bounded)) and "('110', 5): (5, (5, 6), 192)" in detail
 
 
 def test_a_measure_that_ignores_the_non_zeros_fails_them_too(monkeypatch):
     monkeypatch.setattr(bounds.Found, "cost", property(lambda self: self.printer.steps))
     assert fault(complexity.time_bounded).startswith("census gives")
+
+
+def test_a_measure_that_ignores_the_time_fails_them_too(monkeypatch):
+    monkeypatch.setattr(bounds.Found, "cost", property(lambda self: 1 << len(self.printer.edges)))
+    assert "('1', 2): (3, (3, 2), 8)" in fault(complexity.time_bounded)
 
 
 def test_dovetailing_that_forgets_what_it_finds_fails_the_descent(monkeypatch):
