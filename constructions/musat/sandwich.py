@@ -18,7 +18,7 @@ from . import PAPER
     assumes=["sandwich/upper-for-machine"],
 )
 def upper() -> Cited:
-    """N(s) <= K(s) + c, for the nets of Definition 1 with unbounded integer activations."""
+    """N(s) <= K(s) + c, for the ternary nets of Definition 1 with unbounded integer activations."""
     return Cited(
         "apply sandwich/upper-for-machine to the machine that defines K and a shortest program for s. From the"
         " literature: that K is defined by an optimal prefix machine, which can be taken to have one work tape of bits"
@@ -37,11 +37,12 @@ def upper() -> Cited:
 def lower() -> Cited:
     """K(s) <= 3 N(s) log2 N(s) + 11 N(s) + c, for ternary nets with unbounded integer activations."""
     return Cited(
-        "take a least net that prints s. Proved here: it has a self-delimiting code of at most 3 W log2 W + 11 W bits,"
-        " whose decoding prints s. That is for matrices up to 3 layers, and beyond for Definition 1 as a recursion."
-        ' From the literature: that "decode and run" is a program, and that K is defined by an optimal prefix machine,'
-        " which runs it at a constant cost (Li and Vitanyi). On paper: other precisions, which change only the value"
-        " field"
+        "take a least net that prints s. Proved here: any live part of it has a self-delimiting code of at most"
+        " 3 W log2 W + 11 W bits, whose decoding prints s. That is for matrices up to 3 layers, and beyond for"
+        ' Definition 1 as a recursion. From the literature: that "decode and run" is a program, and that K is defined'
+        " by an optimal prefix machine, which runs it at a constant cost (Li and Vitanyi). On paper: that every net has"
+        " a live part, its non-zeros on a walk from the bias to a channel; and other precisions, which change only the"
+        " value field"
     )
 
 
@@ -55,7 +56,7 @@ def lower() -> Cited:
 )
 def tight() -> Cited:
     """The log factor is met: for at least half of the permutations of N, the matrix s has N(s) <= 13N + 9 and
-    K(s) = Theta(N log N)."""
+    K(s) = Theta(N log N). The nets are those of Definition 1 with unbounded integer activations."""
     return Cited(
         "checked here: the net prints the matrix, its number of non-zeros, that the short strings are too few for half"
         " of the permutations, and that a Lehmer code describes any one. On paper: different matrices need"

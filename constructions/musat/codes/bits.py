@@ -8,7 +8,7 @@ from verify.codes import code_bits, gamma_bits, layer_bits, power, unit_bits, va
 
 from .tuples import CHANNELS, Definer, Function, Tuples
 
-CODE_IS_TESTED = "that `net encode` and `net decode` write and read these very bits is tested, on every small case"
+CODE_IS_TESTED = "that `net encode` and `net decode` write and read these very bits is tested, on small nets"
 
 
 def without_top(bits: Term, x: Term) -> Term:

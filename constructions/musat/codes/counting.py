@@ -59,6 +59,7 @@ distinct = forall([N, N], lambda a, b: implies(a < b, last_layer(a) == last_laye
     assumes=["count/units"],
     hints=lambda p: counting_hints(p, (N, W), last_layer, fields, differences, distinct),
     reuses="code/logarithms",
+    caveat="it counts lists of tuples; the step from pruned nets to lists, by count/units, is on paper",
 )
 def counting_bound() -> Statement:
     """There are at most 2^(3 W log2 W + 7 W) pruned ternary nets with W >= 1 non-zeros. By count/units each is a list

@@ -11,7 +11,10 @@ from verify.hints import Forall
 
 from .tuples import CHANNELS, Function, Tuples
 
-PRUNE_IS_TESTED = "that `prune` meets the assumptions and leaves these very tuples is tested, on every small case"
+PRUNE_IS_TESTED = (
+    "that every net has a pruning which meets the assumptions, and that `prune` finds it, is not proved but tested, on"
+    " small nets"
+)
 
 
 def is_channel(level: Term, unit: Term) -> Formula:

@@ -51,11 +51,13 @@ sums = deep.net.sums(), deep.decoded.sums()
 def lower_for_code() -> Statement:
     """Every ternary looped net with W >= 1 non-zeros and 1 to 3 layers, of any width and with unbounded integer
     activations, has a code of at most 3 W log2 W + 11 W bits. A decoder that sees only a tape which starts with the
-    code stops where the code ends, and the net that it reads has the same halt, emit and bit channels (units 0 to 2)
-    at every iteration, so it prints the same. Non-zero k is 1 - 2 sign(k), in layer(k), from source(k) to the unit
-    target(k); source 0 is the bias, and i + 1 is unit i. The assumptions do not restrict the net: every net meets
-    them if `fed` marks the units that the bias reaches, the V non-zeros on a walk from the bias to a channel are
-    listed first, and `label` numbers the units that those touch, level by level and the channels first."""
+    code stops where the code ends, and the net that it reads has the same halt, emit and bit channels (units 0 to 2 of
+    the state) at every iteration t, so it prints the same. Level l holds the units that layer l reads, and level 0 is
+    the state. Non-zero k is 1 - 2 sign(k), in layer(k), from source(k) to the unit target(k); source 0 is the bias, and
+    i + 1 is unit i. The code lists the first V non-zeros, with each unit renamed by `label`. The assumptions say that
+    those are a live part of the net and that `label` is a relabelling. One step is on paper, that every net meets them:
+    let `fed` mark the units that the bias reaches, list first the non-zeros on a walk from the bias to a channel, and
+    let `label` number the units that those touch, from 0 in each level and the channels first."""
     return shallow.theorem(shallow.decoded.state()(t, c) == shallow.net.state()(t, c))
 
 
