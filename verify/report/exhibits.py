@@ -31,6 +31,7 @@ from .sheets import open_sizes, sheets
 from .weights import kind_in_words, names_of, network_key
 
 SAMPLE_SIZES = (2, 3, 4, 1, 0, *range(5, 65))  # a size that is unknown is drawn at the first of these that it allows
+NOT_DRAWN = "Its matrices are not drawn, since they cannot be laid out at a small size; each claim has them in words."
 SAMPLE_CELLS, GRAPH_EDGES = 64, 120  # of the tables and the parameter graph of a net that is drawn as a graph
 
 
@@ -81,14 +82,14 @@ def construction_key(construction: Construction) -> str:
 def portrait(found: Network) -> Portrait:
     net, show = found.net, printer_for(walk(found.net))
     figures = []
-    if isinstance(net, LoopedNet) and sum(map(len, net.spaces)) > len(net.spaces):
+    if isinstance(net, LoopedNet):
         figures.append(Figure("Its blocks, and which of them have weights into which.", block_diagram(net, show)))
     try:
         with bounded():
             sizes = sample_sizes(found)
             grids = [grid(sheet, show) for sheet in sheets(net, found.functions | {x.symbol: x for x in sizes})]
-    except Refusal as error:
-        return Portrait(kind_in_words(net), f"Its matrices are not drawn: {error}.", (), figures)
+    except Refusal:
+        return Portrait(kind_in_words(net), NOT_DRAWN, (), figures)
     with suppress(Refusal), bounded():  # the graph is one more view, of a net that can be made concrete
         figures += graph(found, sizes)
     note = f"Drawn at {', '.join(map(value_in_words, sizes))}." * bool(sizes)
