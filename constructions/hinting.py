@@ -23,6 +23,16 @@ def by_induction(p: Prover, name: str, claim: Formula, n: Var, *unfold: Term, **
     p.prove(name, claim, unfold=unfold, measure=n, induct=[{n: n - 1}], **hints)
 
 
+def at_least_zero(p: Prover, x: Value, y: Value) -> tuple[str, dict[str, Value]]:
+    """The fact that x y >= 0 if both are."""
+    return fact(p.standard("times non-negative"), x=x, y=y)
+
+
+def process(p: Prover, run: str, names: str) -> list[Any]:
+    """Registers and values of a manager's or a machine's run, by their names with spaces between."""
+    return [p.function(f"process {run} {name}") for name in names.split()]
+
+
 def on_request(p: Prover, *assumptions: str) -> None:
     """Use these assumptions only where a lemma names them. One that leads from a step to the next would never end."""
     p.always[:] = [name for name in p.always if name not in assumptions]
@@ -32,4 +42,5 @@ def on_request(p: Prover, *assumptions: str) -> None:
 
 def example(p: Prover, /, **values: Any) -> None:
     """Give the point that shows that the assumptions can be met. The second opinions start from it too."""
-    p.example = [replace(known(x.name, values[x.name]), role=x.role, sort=x.sort) for x in p.statement.unknowns]
+    tables = {name: value if hasattr(value, "cells") else known(name, value) for name, value in values.items()}
+    p.example = [replace(tables[x.name], role=x.role, sort=x.sort) for x in p.statement.unknowns]

@@ -21,7 +21,7 @@ from verify.systems import (
     watch,
 )
 
-from ..hinting import Prover
+from ..hinting import Prover, process
 from . import PAPER
 from .lookup import K, f, lookup
 from .two_token import U15_2
@@ -80,7 +80,7 @@ def in_step(prover: Prover) -> None:
     prove_machine(prover)
     s, x = Var("s"), Var("x")
     state, head, symbol = (both(name, s)[1] for name in ("state", "head", "symbol"))
-    written, answer = (prover.function(f"process system {name}")(s) for name in ("written", "answer"))
+    written, answer = (value(s) for value in process(prover, "system", "written answer"))
     reads = all_of(s >= 0, agree("state", s), agree("head", s), agree("cell", s, head))
     acts = all_of(agree("follow", s), agree("there", s), written == ANY.write(state, symbol), answer >= 0)
     prover.prove("the same action", implies(reads, acts), use=["a step", ("assumption 2", {"q": state, "a": symbol})])

@@ -49,7 +49,7 @@ from verify.looped import (
     state,
 )
 
-from ..hinting import TALLY, Prover, by_induction, example, fact
+from ..hinting import TALLY, Prover, at_least_zero, by_induction, example, fact
 from . import PAPER
 from .codes.logarithms import powers
 from .permutation import Counter, counters, images_of, is_row
@@ -236,13 +236,13 @@ def readout(p: Prover) -> None:
         bound(f"1 row {half.name}", when(n >= value(bits, i, end), 1, 0), 1)
         bound(f"2 {half.name} digits", when(n <= end - bits, 0, when(n <= end, n - end + bits, bits)), bits)
     count(p)
-    times, sides = p.standard("times non-negative"), ((high_bits, low_bits), (low_bits, high_bits))
+    sides = (high_bits, low_bits), (low_bits, high_bits)
     p.prove(
         "few",
         is_small,
         use=[
             fact("power of a sum", n=high_bits, k=low_bits),
-            *(fact(times, x=power(a), y=power(b) - a) for a, b in sides),
+            *(at_least_zero(p, power(a), power(b) - a) for a, b in sides),
         ],
         unfold=[N, power(width - 1)],
     )
@@ -282,7 +282,7 @@ image, place = Token("image", below=N), Token("place", below=width)
 
 def undercutting(p: Prover) -> None:
     halves(p)
-    p.prove("well defined", use=[(p.standard("times non-negative"), {"x": x, "y": width}) for x in (image, N)])
+    p.prove("well defined", use=[at_least_zero(p, x, width) for x in (image, N)])
     readout(p)
     line = scanning(p)
     now = width * image + place

@@ -28,7 +28,7 @@ from verify.codes import LehmerCode, ceil_log2, factorial, floor_log2, lehmer_bi
 from verify.hints import Var
 from verify.looped import concrete, looped_net
 
-from ..hinting import Prover, by_induction, example, on_request
+from ..hinting import Prover, at_least_zero, by_induction, example, on_request
 from . import PAPER
 from .codes.logarithms import ceilings, grows, logarithms
 
@@ -38,16 +38,15 @@ N, b = Size("N", min=1), Size("b", min=0)
 def counting_hints(p: Prover) -> None:
     logarithms(p)
     n, k, e, j = map(Var, "nkej")
-    times, down = p.standard("times non-negative"), {"n": n - 1}
-    p.prove("positive", factorial(n) >= 1, unfold=[factorial(n)], measure=n, induct=[down], about=factorial(n))
+    by_induction(p, "positive", factorial(n) >= 1, n, factorial(n), about=factorial(n))
     p.prove(
         "one factor",
         implies(k >= 0, power(k) <= n, power(e) <= factorial(n - 1), j == e + k, power(j) <= factorial(n)),
         unfold=[factorial(n)],
         use=[
             ("power of a sum", {"n": e}),
-            (times, {"x": n - power(k), "y": power(e)}),
-            (times, {"x": n, "y": factorial(n - 1) - power(e)}),
+            at_least_zero(p, n - power(k), power(e)),
+            at_least_zero(p, n, factorial(n - 1) - power(e)),
         ],
     )
     # If k is the floor of log2 n, this is the sum of the floors of log2 1 to log2 n.
@@ -58,7 +57,7 @@ def counting_hints(p: Prover) -> None:
         use=[("one factor", {"e": before, "j": total}) for before in (same, fewer)],
         unfold=[power(k)],
         measure=n,
-        induct=[down, {**down, "k": k - 1}],
+        induct=[{"n": n - 1}, {"n": n - 1, "k": k - 1}],
     )
     p.prove(
         "from above",
@@ -66,12 +65,12 @@ def counting_hints(p: Prover) -> None:
         unfold=[factorial(n)],
         use=[
             ("power of a sum", {"n": n * k - k}),
-            (times, {"x": n - 1, "y": k}),
-            (times, {"x": power(k) - n, "y": power(n * k - k)}),
-            (times, {"x": n, "y": power(n * k - k) - factorial(n - 1)}),
+            at_least_zero(p, n - 1, k),
+            at_least_zero(p, power(k) - n, power(n * k - k)),
+            at_least_zero(p, n, power(n * k - k) - factorial(n - 1)),
         ],
         measure=n,
-        induct=[down],
+        induct=[{"n": n - 1}],
     )
     low, high, bits = floor_log2(N), ceil_log2(N), ceil_log2(factorial(N))
     least = (N + 1) * low - 2 * power(low) + 2
@@ -80,7 +79,7 @@ def counting_hints(p: Prover) -> None:
         use=[
             ("from below", {"n": N, "k": low}),
             ("from above", {"n": N, "k": high}),
-            (times, {"x": N, "y": high}),
+            at_least_zero(p, N, high),
             *(grows(x, y) for x, y in ((bits, least), (N * high, bits), (b, least))),
         ],
     )
@@ -166,7 +165,7 @@ def ranking(p: Prover) -> None:
     by_induction(p, "positive", factorial(n) >= 1, n, factorial(n), about=factorial(n))
     pi.lemmas(p, "assumption 1")
     sigma.lemmas(p, "assumption 2")
-    times, base, rest = p.standard("times non-negative"), N - n + 1, factorial(N - n)
+    base, rest = N - n + 1, factorial(N - n)
     ours, theirs, ranks = pi.rank(n - 1), sigma.rank(n - 1), [pi.rank(n), sigma.rank(n)]
     digits: list[Any] = [(f"{a.name} digit", {"i": n - 1, "y": b.image(n - 1)}) for a, b in ((pi, sigma), (sigma, pi))]
     by_induction(
@@ -176,9 +175,9 @@ def ranking(p: Prover) -> None:
         n,
         pi.rank(n),
         factorial(base),
-        use=[digits[0], (times, {"x": ours, "y": base}), (times, {"x": base - 1 - pi.digit(n - 1), "y": rest})],
+        use=[digits[0], at_least_zero(p, ours, base), at_least_zero(p, base - 1 - pi.digit(n - 1), rest)],
     )
-    apart = [(times, {"x": a - b - 1, "y": base}) for a, b in ((ours, theirs), (theirs, ours))]
+    apart = [at_least_zero(p, a - b - 1, base) for a, b in ((ours, theirs), (theirs, ours))]
     same = (ours == theirs) & (pi.digit(n - 1) == sigma.digit(n - 1))
     p.prove("last digit", implies(n >= 1, n <= N, ranks[0] == ranks[1], same), unfold=ranks, use=[*digits, *apart])
     agree = (pi.taken(x, n) == sigma.taken(x, n)) & implies(place < n, pi.image(place) == sigma.image(place))

@@ -3,7 +3,7 @@
 from verify import Cited, Parameter, Size, Statement, Table, Term, all_of, claim, given, holds, implies, recursive, when
 from verify.hints import Var
 
-from ..hinting import Prover
+from ..hinting import Prover, at_least_zero, by_induction
 from . import PAPER
 
 # Each of the n parameters is one of the 2m + 1 multiples of delta from -m delta to m delta, which lie within [-M, M].
@@ -40,21 +40,19 @@ def collapse_hints(prover: Prover) -> None:
     i, k = Var("i"), Var("k")
     a, b, c, d = (Var(name, "real") for name in "abcd")
     inside, ternary = (i >= 0) & (i < n), (delta == 1) & (M == 1)
-    times = prover.standard("times non-negative")
     prover.prove(
         "products",
         implies(0 <= a, a <= b, 0 <= c, c <= d, (0 <= a * c) & (a * c <= b * d)),
-        use=[(times, {"x": x, "y": y}) for x, y in ((a, c), (b - a, c), (b, d - c))],
+        use=[at_least_zero(prover, x, y) for x, y in ((a, c), (b - a, c), (b, d - c))],
     )
     gaps = level(i), 2 * m - level(i), level(i) - m - 1, m - level(i) - 1
     prover.prove(
         "magnitude",
         implies(inside, theta(i) != 0, (delta <= magnitude(i)) & (magnitude(i) <= M)),
-        use=[(times, {"x": delta, "y": gap}) for gap in gaps],
+        use=[at_least_zero(prover, delta, gap) for gap in gaps],
     )
     low, own, high = delta_to(k), magnitude_to(k, i), M_to(k)
     before = delta_to(k - 1), magnitude_to(k - 1, i), M_to(k - 1)
-    down = {"k": k - 1}
     prover.prove(
         "one parameter",
         implies(inside, theta(i) != 0, all_of(0 <= low, low <= own, own <= high)),
@@ -65,10 +63,10 @@ def collapse_hints(prover: Prover) -> None:
         ],
         unfold=[low, own, high],
         measure=k,
-        induct=[down],
+        induct=[{"k": k - 1}],
     )
     prover.prove("a zero", implies(k >= 1, theta(i) == 0, own == 0), unfold=[own])
-    prover.prove("ones", implies(ternary, (low == 1) & (high == 1)), unfold=[low, high], measure=k, induct=[down])
+    by_induction(prover, "ones", implies(ternary, (low == 1) & (high == 1)), k, low, high)
     last = {"k": p, "i": i - 1}
     prover.prove(
         "sums",

@@ -68,7 +68,7 @@ rational_net = looped_net(
 def tails(p: Prover) -> None:
     m = Var("m")
     bounded = implies(m <= n, all_of(tail(m) >= 0, tail(m) < 1, implies(m <= 0, tail(m) == 0)))
-    p.prove("bounded", bounded, unfold=[tail(m)], measure=m, induct=[{"m": m - 1}], about=tail(m))
+    by_induction(p, "bounded", bounded, m, tail(m), about=tail(m))
     p.prove("well defined")
 
 
@@ -84,7 +84,7 @@ def rational_hints(p: Prover) -> None:
     invariant(p, loop(rational_net), printing, unfold=[tail(n + 1 - t)])
     emitted, digits = p.function("net bits emitted"), [tail(n + 2 - t), tail(0)]
     total = implies(t >= 0, t <= n + 1, emitted(t) == when(t >= 1, t - 1, 0))
-    p.prove("emitted", total, unfold=[emitted(t), *digits], measure=t, induct=[{"t": t - 1}], about=emitted(t))
+    by_induction(p, "emitted", total, t, emitted(t), *digits, about=emitted(t))
     for goal in ("it halts on time", "it emits enough bits", "each bit is right"):
         p.prove(goal, unfold=digits)
 

@@ -4,7 +4,7 @@ from verify import Cited, Parameter, Size, Statement, claim, exists, exp, given,
 from verify.codes import factorial
 from verify.hints import Var
 
-from ..hinting import Prover
+from ..hinting import Prover, at_least_zero
 from . import PAPER
 from .permutation import size
 
@@ -13,15 +13,14 @@ decay, total, N = Parameter("decay", min=0), Parameter("total"), Size("N", min=1
 
 def divergence_hints(p: Prover) -> None:
     n, x, y = Var("n"), Var("x", "real"), Var("y", "real")
-    times = p.standard("times non-negative")
     p.prove(
         "shift",  # since 1 + 1/(n - 1) <= exp(1/(n - 1))
         implies(n >= 2, y * (n - 1) == 1, exp(x) <= n, exp(x - y) <= n - 1),
         use=[
             ("exp of a sum", {"x": x - y}),
-            (times, {"x": exp(x - y) - n + 1, "y": exp(y)}),
+            at_least_zero(p, exp(x - y) - n + 1, exp(y)),
             ("times positive", {"x": exp(x - y) - n + 1, "y": exp(y)}),
-            (times, {"x": n - 1, "y": exp(y) - 1 - y}),
+            at_least_zero(p, n - 1, exp(y) - 1 - y),
         ],
     )
     p.prove(
@@ -30,8 +29,8 @@ def divergence_hints(p: Prover) -> None:
         unfold=[factorial(n)],
         use=[
             "exp of a sum",
-            (times, {"x": n - exp(x), "y": exp(y)}),
-            (times, {"x": n, "y": factorial(n - 1) - exp(y)}),
+            at_least_zero(p, n - exp(x), exp(y)),
+            at_least_zero(p, n, factorial(n - 1) - exp(y)),
         ],
     )
     step = 1 / (n - 1)
@@ -51,8 +50,8 @@ def divergence_hints(p: Prover) -> None:
         use=[
             ("from below", {"n": N, "x": 22 * decay + 2}),
             ("exp of a sum", {"x": gain, "y": loss}),
-            (times, {"x": factorial(N) - exp(gain), "y": exp(loss)}),
-            (times, {"x": decay, "y": N - 1}),
+            at_least_zero(p, factorial(N) - exp(gain), exp(loss)),
+            at_least_zero(p, decay, N - 1),
         ],
     )
 

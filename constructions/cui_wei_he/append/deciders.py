@@ -11,7 +11,7 @@ from functools import cached_property
 from verify import Claim, Formula, Term, Value, all_of, implies, recursive, when
 from verify.hints import Var
 
-from ...hinting import Prover
+from ...hinting import Prover, by_induction
 from .. import PAPER
 from ..languages import ACCEPT, ANBNCN, COPY, PALINDROME
 from .invariants import Decider, Now, Phase, letter, n
@@ -47,15 +47,7 @@ class Stretch:
             )
 
         so_far = f"{self.name} so far"
-        prover.prove(
-            so_far,
-            implies(p >= 0, facts(p)),
-            use=earlier,
-            unfold=[self.up_to(p)],
-            measure=p,
-            induct=[{p: p - 1}],
-            hide=[letter],
-        )
+        by_induction(prover, so_far, implies(p >= 0, facts(p)), p, self.up_to(p), use=earlier, hide=[letter])
         prover.prove(self.name, facts(n), use=[(so_far, {"p": n})], hide=[letter])
         return self.name
 

@@ -27,7 +27,7 @@ from verify import (
 from verify.hints import Forall, Var
 from verify.systems import AnyMachine, Machine, machine_tables
 
-from ...hinting import Prover
+from ...hinting import Prover, at_least_zero, by_induction, process
 from ..languages import ACCEPT, Language
 
 n, t = Length("n", min=0), Length("t", min=0)
@@ -106,9 +106,8 @@ class Decider:
 
     def hints(self, prover: Prover) -> None:
         facts, (s, x) = self.facts(prover), map(Var, "sx")
-        low, high, state, head, cell, symbol, running, stops, result = (
-            prover.function(f"process machine {name}")
-            for name in ("low", "high", "state", "head", "cell", "symbol", "running", "stops", "result")
+        low, high, state, head, cell, symbol, running, stops, result = process(
+            prover, "machine", "low high state head cell symbol running stops result"
         )
         everything = prover.theory.functions
 
@@ -119,14 +118,7 @@ class Decider:
 
         rounds, turn = each_round("rounds", 0, lambda old: old + 1), each_round("turn", -1, lambda _: head(s - 1) - 1)
         allowed = each_round("allowed", 0, lambda old: old + ROUND)
-        prover.prove(
-            "allowed",
-            allowed(s) == rounds(s) * ROUND,
-            unfold=[allowed(s), rounds(s)],
-            hide=everything,
-            measure=s,
-            induct=[{s: s - 1}],
-        )
+        by_induction(prover, "allowed", allowed(s) == rounds(s) * ROUND, s, allowed(s), rounds(s), hide=everything)
 
         phases = {}
         for name, phase in self.phases(Now(head(s) - 1, x, rounds(s), turn(s))).items():
@@ -175,11 +167,7 @@ class Decider:
             hide=everything,
         )
         at_t = [(name, {"s": t, "x": head(t) - 1}) for name in ("every step", "the frame", "allowed", *steps)]
-        bounds: list[Any] = [
-            (prover.standard("times non-negative"), {"x": n - rounds(t), "y": ROUND}),
-            "domain of t",
-            "domain of n",
-        ]
+        bounds: list[Any] = [at_least_zero(prover, n - rounds(t), ROUND), "domain of t", "domain of n"]
         watched = [prover.function(f"machine {name}")(t) for name in ("running", "head", "stops", "result")]
         prover.prove("the claim", use=[*at_t, *bounds], unfold=watched, hide=everything)
         self.prove_well_defined(prover)
@@ -187,7 +175,7 @@ class Decider:
     def prove_well_defined(self, prover: Prover) -> None:
         """The state and the symbols stay within the tables, even after the machine has halted."""
         s, x, (write, _, follow) = Var("s"), Var("x"), self.tables.values()
-        state, head, cell = (prover.function(f"process machine {name}") for name in ("state", "head", "cell"))
+        state, head, cell = process(prover, "machine", "state head cell")
 
         def inside(q: Term, a: Term) -> Formula:
             return all_of(q >= 0, q < write.shape[0], a >= 0, a < write.shape[1])

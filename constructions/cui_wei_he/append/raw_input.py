@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from verify import Statement, Term, all_of, claim, holds, implies, known, when
+from verify import Statement, Term, all_of, claim, holds, implies, when
 from verify.systems import Machine, Rule, appending, decoded, watch
 
-from ...hinting import Prover
+from ...hinting import Prover, example
 from .. import PAPER
 from ..lookup import lookup
 from .raw_proof import prove_raw_input
@@ -21,13 +21,7 @@ def first_tape(p: Term) -> Term:
 
 def hints(prover: Prover) -> None:
     prove_raw_input(prover)
-    point = compiled(RUNS_RIGHT, lambda letter, first, last: letter) | {"n": 2, "word": [0, 0], "step": 1, "place": 0}
-    prover.example = [as_value(unknown, point[unknown.name]) for unknown in prover.statement.unknowns]
-
-
-def as_value(unknown: Any, value: Any) -> Any:
-    table: Any = value if hasattr(value, "cells") else known(unknown.name, value)
-    return replace(table, role=unknown.role)
+    example(prover, **compiled(RUNS_RIGHT, lambda letter, first, last: letter), n=2, word=[0, 0], step=1, place=0)
 
 
 @claim(

@@ -5,13 +5,14 @@ tokens that pass through the string are `stream(g, 0)`, `stream(g, 1)` and so on
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from verify import Formula, Term, Value, all_of, implies, when
 from verify.hints import Var
 from verify.systems import prove_decoding
 
-from ...hinting import Prover
+from ...hinting import Prover, process
 from ..lookup import K, f
 from . import raw_rules as rules
 from .raw_rules import ANY, FIRST, PAD, PERIOD, RAW, cell, halting, is_cell, m, marked, n, pair, place, sent, step, word
@@ -23,6 +24,7 @@ EMPTY = when(n == 0, 1, 0)  # the empty word is no row, and its one step adds a 
 class Rows:
     def __init__(self, prover: Prover) -> None:
         self.prover, (self.g, self.j, self.p, self.x) = prover, map(Var, "gjpx")
+        self.of = partial(process, prover)
         g, p, x, define = self.g, self.p, self.x, prover.define
         left, right, state, head, tape, alive, halts = self.of("machine", "low high state head cell running stops")
         inside, held = (x >= 0) & (x < m), when(x == head(g - 1), state(g - 1), 0)
@@ -43,9 +45,6 @@ class Rows:
         define("clock", [g], when(g <= 0, 0, self.clock(g - 1) + PERIOD))
         self.LIVE = self.live(g) == 1
         self.window = self.stream(g, self.j), when(m == 1, PAD, self.stream(g, self.j + 1))
-
-    def of(self, run: str, names: str) -> list[Any]:
-        return [self.prover.function(f"process {run} {name}") for name in names.split()]
 
     def at(self, x: Value, later: int = 0) -> tuple[Term, Term]:
         return self.row[0](self.g + later, x), self.row[1](self.g + later, x)

@@ -15,7 +15,7 @@ from verify.systems import (
     watch,
 )
 
-from ...hinting import Prover
+from ...hinting import Prover, by_induction, process
 from .. import PAPER
 from ..languages import ADDITION, ANBNCN, COPY, PALINDROME, Language
 from ..lookup import K, f, lookup
@@ -25,10 +25,10 @@ answers, halting = Table("answers", [Size("T")], below=K), Table("halting", [K],
 
 
 def never_longer(prover: Prover) -> None:
-    low, high, u = prover.function("process system low"), prover.function("process system high"), Var("u")
+    (low, high), u = process(prover, "system", "low high"), Var("u")
     length = high(u) - low(u)
     bounded = implies(u >= 0, (length >= 0) & ((length <= n) | (length <= 1)))
-    prover.prove("the length", bounded, unfold=[low(u), high(u)], measure=u, induct=[{"u": u - 1}])
+    by_induction(prover, "the length", bounded, u, low(u), high(u))
     prover.prove("the claim", use=[("the length", {"u": t})], unfold=[low(t + 1), high(t + 1)])
 
 

@@ -26,7 +26,7 @@ from verify import (
 from verify.hints import Var
 from verify.systems import Automaton, System, disagreement, summarising, watch
 
-from ...hinting import Prover
+from ...hinting import Prover, by_induction, process
 from .. import PAPER
 from ..languages import ADDITION, COPY, PALINDROME, Language
 
@@ -63,11 +63,11 @@ def decides(model: Any, word: Callable[[Term], Term], verdict: Value) -> Stateme
 
 
 def keeps_the_state(prover: Prover) -> None:
-    low, high, cell, running = (prover.function(f"process system {x}") for x in ("low", "high", "cell", "running"))
+    low, high, cell, running = process(prover, "system", "low high cell running")
     state, word, letters, states = map(prover.function, ("state", "word", "Letters", "States"))
     t, p = Var("t"), Var("p")
     in_range = (p > n) | (state(p) >= 0) & (state(p) < states())
-    prover.prove("states", in_range, unfold=[state(p)], measure=p, induct=[{"p": p - 1}], about=state(p))
+    by_induction(prover, "states", in_range, p, state(p), about=state(p))
     front = when(t == 0, word(0), letters() + state(t + 1))
     token = when((p < t) | (p >= n), PAD, FIRST_LETTER + when(p == t, front, word(p)))
     prover.prove(

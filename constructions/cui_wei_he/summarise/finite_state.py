@@ -9,7 +9,7 @@ from typing import Any
 from verify import Formula, Length, Statement, Tokens, Value, all_of, claim, holds, implies, when
 from verify.hints import Var
 
-from ...hinting import Prover
+from ...hinting import Prover, at_least_zero, by_induction, process
 from .. import PAPER
 from .automaton import STATES, K, N, Run, decoding, goes_on, longer, model, move, power, strings_shorter_than, summary
 
@@ -27,9 +27,7 @@ def prove_the_automaton(prover: Prover) -> None:
     fewer, (a, b, i, j) = strings_shorter_than, map(Var, "abij")
     token = (a >= 0) & (a < K)
     prover.prove("tokens", (model(b) >= 0) & (model(b) < K), unfold=[model(b)], about=model(b))
-    prover.prove(
-        "more strings", (fewer(i) >= 0) & (fewer(i) <= fewer(i + 1)), unfold=[fewer(i), fewer(i + 1)], **induction(i)
-    )
+    by_induction(prover, "more strings", (fewer(i) >= 0) & (fewer(i) <= fewer(i + 1)), i, fewer(i), fewer(i + 1))
     use: list[Any] = [("more strings", {"i": j - 1})]
     prover.prove(
         "ever more", implies(i <= j, fewer(i) <= fewer(j)), use=use, measure=j - i, induct=[{j: j - 1}], hide=[fewer]
@@ -56,8 +54,7 @@ def prove_the_run(prover: Prover, run: Run) -> str:
     A cell's address is its place in the stream of letters and decoded tokens, and the first cell stands for all before.
     """
     t, i, p, n, last = Var("t"), Var("i"), Var("p"), run.n, run.state(run.n)
-    names = "low", "high", "cell", "answer", "running", "full"
-    low, high, cell, answer, running, full = (prover.function(f"process {run.name} {name}") for name in names)
+    low, high, cell, answer, running, full = process(prover, run.name, "low high cell answer running full")
     fewer, length = strings_shorter_than, high(t) - low(t)
 
     def lemma(name: str, claim: Formula, use: Sequence[Any] = (), **hints: Any) -> str:
@@ -159,7 +156,7 @@ def prove_the_run(prover: Prover, run: Run) -> str:
             (start, {}),
             (buffers, {}),
             (step, {"t": t - 1}),
-            (prover.standard("times non-negative"), {"x": t - 1, "y": N}),
+            at_least_zero(prover, t - 1, N),
             ("domain of N", {}),
         ),
         unfold=[running(t), run.by_model(t), good(t - 1, i + low(t) - low(t - 1))],

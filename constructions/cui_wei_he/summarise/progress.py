@@ -14,7 +14,7 @@ from verify import (
 from verify.hints import Var
 from verify.systems import AnyAnswers, summarising, watch
 
-from ...hinting import Prover
+from ...hinting import Prover, by_induction, process
 from .. import PAPER
 from .automaton import K, halts, summary
 
@@ -23,12 +23,12 @@ word = Tokens("word", n, below=K)
 
 
 def makes_progress(prover: Prover) -> None:
-    registers = [prover.function(f"process system {name}") for name in ("low", "high", "made", "moving")]
+    registers = process(prover, "system", "low high made moving")
     u, window, budget = Var("u"), prover.function("N")(), prover.function("budget")()
     low, high, made, moving = (register(u) for register in registers)
     begun = implies(made > 0, (moving == 0) & (high - low - made >= window - budget))
     invariant = implies(u >= 0, all_of(made >= 0, made <= budget - 2, moving >= 0, low <= high, begun))
-    prover.prove("invariant", invariant, unfold=[low, high, made, moving], measure=u, induct=[{"u": u - 1}])
+    by_induction(prover, "invariant", invariant, u, low, high, made, moving)
     prover.prove("the claim", use=[("invariant", {"u": t})], unfold=[register(t + 1) for register in registers])
 
 

@@ -7,7 +7,7 @@ from verify import Parameter, Size, Statement, all_of, claim, given, holds, impl
 from verify.codes import body_bits, ceil_log2, code_bits, floor_log2, layer_bits, power, unit_bits, value_bits
 from verify.hints import Var
 
-from ...hinting import Prover
+from ...hinting import Prover, at_least_zero
 from .. import PAPER
 from .logarithms import ceilings, grows, logarithms
 
@@ -33,8 +33,8 @@ def length_hints(p: Prover) -> None:
     above = [power(log + 1), power(log + 2), power(log + 3)]
     p.prove("unit field", unit_bits(W) <= log + 3, unfold=above, use=[grows(log + 3, ceil_log2(2 * W + 4))])
     p.prove("header", (floor_log2(W + 1) <= W) & (layer_bits(W) < W), unfold=[power(ceil_log2(W))])
-    slack = {"x": W, "y": 3 * log + 7 - layer_bits(W) - 2 * unit_bits(W)}
-    p.prove("the claim", use=["layer field", "unit field", "header", (p.standard("times non-negative"), slack)])
+    slack = 3 * log + 7 - layer_bits(W) - 2 * unit_bits(W)
+    p.prove("the claim", use=["layer field", "unit field", "header", at_least_zero(p, W, slack)])
 
 
 def kraft_hints(p: Prover) -> None:
@@ -42,7 +42,7 @@ def kraft_hints(p: Prover) -> None:
     n, t, rest, size = Var("n"), Var("t", "real"), Var("rest", "real"), Var("size", "real")
     body, log, last = body_bits(n - 1, m), floor_log2(n + 1), floor_log2(n)
     fields = layer_bits(n - 1) + 2 * unit_bits(n - 1) + value_bits(m)
-    p.prove("body", implies(n >= 1, body >= 0), use=[(p.standard("times non-negative"), {"x": n - 1, "y": fields})])
+    p.prove("body", implies(n >= 1, body >= 0), use=[at_least_zero(p, n - 1, fields)])
     whole = power(code_bits(n - 1, m))
     p.prove(
         "split",
@@ -90,10 +90,7 @@ def kraft_hints(p: Prover) -> None:
     p.prove(
         "sign",
         implies(size >= 1, 2 * size * size * rest > 0, rest > 0),
-        use=[
-            ("times positive", {"x": size, "y": size}),
-            (p.standard("times non-negative"), {"x": size * size, "y": -rest}),
-        ],
+        use=[("times positive", {"x": size, "y": size}), at_least_zero(p, size * size, -rest)],
     )
     at_W = {"size": power(floor_log2(W + 1)), "rest": 1 - kraft_sum(W)}
     p.prove("the claim", use=[("closed form", {"n": W}), ("sign", at_W)])
@@ -145,10 +142,8 @@ def value_hints(p: Prover) -> None:
     ceilings(p)
     v, k, x, y = value_bits(m), Var("k"), Var("x", "real"), Var("y", "real")
     p.prove("exact", implies(k >= 1, power(k) < 4 * m, 2 * m <= power(k), v == k), use=[grows(k, v), grows(v, k)])
-    p.prove(
-        "at most", implies(x <= m, delta * x <= M), use=[(p.standard("times non-negative"), {"x": delta, "y": m - x})]
-    )
-    p.prove("above", implies(m + 1 <= y, M < delta * y), use=[("times non-negative", {"x": delta, "y": y - m - 1})])
+    p.prove("at most", implies(x <= m, delta * x <= M), use=[at_least_zero(p, delta, m - x)])
+    p.prove("above", implies(m + 1 <= y, M < delta * y), use=[at_least_zero(p, delta, y - m - 1)])
     near = implies(delta * x == M, (m - 1 < x) & (x < m + 1))
     p.prove("floor of the ratio", near, use=[("at most", {"x": x + 1}), ("above", {"y": x})])
     within = (M < delta * power(v)) & (delta * power(v) < 4 * M)

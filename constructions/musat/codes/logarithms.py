@@ -7,17 +7,16 @@ from verify import Size, Statement, Term, Value, all_of, claim, holds, implies
 from verify.codes import ceil_log2, exponent, floor_log2, power
 from verify.hints import Var
 
-from ...hinting import Prover
+from ...hinting import Prover, by_induction
 from .. import PAPER
 
 
 def powers(p: Prover) -> None:
     k, n = Var("k"), Var("n")
-    before = [{"n": n - 1}]
     large = (power(n) >= 1) & (power(n) > n) & implies(n <= 0, power(n) == 1)
-    p.prove("power is large", large, unfold=[power(n)], measure=n, induct=before, about=power(n))
+    by_induction(p, "power is large", large, n, power(n), about=power(n))
     doubles = implies(0 <= k, k < n, 2 * power(k) <= power(n))
-    p.prove("power grows", doubles, unfold=[power(n)], measure=n, induct=before)
+    by_induction(p, "power grows", doubles, n, power(n))
     p.prove(
         "power of a sum",
         implies(k >= 0, (power(n + k) <= power(n) * power(k)) & implies(n >= 0, power(n + k) == power(n) * power(k))),

@@ -24,7 +24,7 @@ from verify import (
 from verify.hints import Var
 from verify.looped import count, loop, misfits, nonzeros, state
 
-from ...hinting import TALLY, Prover, by_induction, example, fact, on_request
+from ...hinting import TALLY, Prover, at_least_zero, by_induction, example, fact, on_request
 from .. import PAPER
 from . import turing as m
 from . import universal as u
@@ -138,10 +138,7 @@ def undercutting(p: Prover) -> None:
     except Malformed:
         count(p)
         p.prove("counted", counted)
-    signs = [
-        fact(p.standard("times non-negative"), x=c * k - 6, y=chunks - 1),
-        fact("times positive", x=c, y=length + k - k * chunks),
-    ]
+    signs = [at_least_zero(p, c * k - 6, chunks - 1), fact("times positive", x=c, y=length + k - k * chunks)]
     p.prove("few chunks", 6 * (chunks - 1) < c * length, use=signs)
     p.prove("the claim", use=["counted", "few chunks"], hide=[p.function(TALLY)])
     machine = {"instructions": 1, "branching": 0, "stacks": 1, "entry": 0, "command": [0], "if_zero": [0], "if_one": []}

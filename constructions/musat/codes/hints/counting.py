@@ -7,12 +7,12 @@ from verify import Term, Value, all_of, implies, when
 from verify.codes import floor_log2, power
 from verify.hints import Forall
 
-from ....hinting import Prover, by_induction, example
+from ....hinting import Prover, at_least_zero, by_induction, example
 from ..live import LivePart, is_channel
 from ..logarithms import grows, logarithms
 from ..tuples import CHANNELS, Function
 from .sizes import ends_below, few_layers, marked_in_a_level, touching
-from .tools import EXAMPLE, Assumed, at_least_zero, definer, variables
+from .tools import EXAMPLE, Assumed, definer, variables
 
 
 def over_levels(p: Prover, live: LivePart, name: str, row: Function, new: Function, channels: int) -> Function:

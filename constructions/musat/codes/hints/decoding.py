@@ -16,11 +16,11 @@ from verify.codes import (
     value_bits,
 )
 
-from ....hinting import Prover, by_induction
+from ....hinting import Prover, at_least_zero, by_induction
 from ..bits import Decoding, Encoding, digit, spans, tuple_bits, without_top
 from ..logarithms import grows, logarithms
 from ..tuples import CHANNELS, Function, Tuples
-from .tools import at_least_zero, called, definer, variables
+from .tools import called, definer, variables
 
 
 def fits(tuples: Tuples, m: Value, k: Term) -> Formula:

@@ -5,12 +5,12 @@ from typing import Any
 from verify import Formula, Term, all_of, implies, minimum
 from verify.hints import Forall
 
-from ....hinting import Prover, example
+from ....hinting import Prover, at_least_zero, example
 from ..live import Pruning
 from ..tuples import Function, Tuples, c, t
 from .runs import Run, matrices_compute_the_sums
 from .sizes import touching
-from .tools import EXAMPLE, Assumed, at_least_zero, definer, unfold_everywhere, variables
+from .tools import EXAMPLE, Assumed, definer, unfold_everywhere, variables
 
 
 def kept_ends(p: Prover, pruning: Pruning, assumed: Assumed) -> None:

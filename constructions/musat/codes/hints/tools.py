@@ -47,11 +47,6 @@ def definer(p: Prover) -> Definer:
     return define
 
 
-def at_least_zero(p: Prover, x: Value, y: Value) -> tuple[str, dict[str, Value]]:
-    """The fact that x y >= 0 if both are."""
-    return p.standard("times non-negative"), {"x": x, "y": y}
-
-
 @dataclass(frozen=True)
 class Assumed:
     """Gives the instances of the assumptions in a statement's `where`."""
