@@ -6,7 +6,7 @@ from verify.systems import Lag, Machine
 MOST_PASSES = 240
 
 
-def lag_run(machine: Machine, cells: str, head: int = 0, *, grows: bool) -> SpaceTime:
+def lag_run(machine: Machine, cells: str, *, grows: bool) -> SpaceTime:
     """The queue after each pass over it, until the table halts or the picture is full. A cell keeps its place."""
     lag = Lag(machine, grows)
 
@@ -16,7 +16,7 @@ def lag_run(machine: Machine, cells: str, head: int = 0, *, grows: bool) -> Spac
                 return "head" if state else f"symbol {machine.symbols[symbol]}"
         return "end mark"
 
-    running, leftwards = lag.system().start(lag.encode(cells, head)), True
+    running, leftwards = lag.system().start(lag.encode(cells)), True
     rows = [(0, running.string)]
     while len(rows) < MOST_PASSES and running.advance(len(running.string) - (not leftwards)):
         start, before = rows[-1]

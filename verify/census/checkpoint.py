@@ -17,6 +17,7 @@ from typing import Any
 
 from ..kernel.errors import Malformed
 from ..kernel.limits import FILE_BYTES
+from ..support.files import writing
 from .parts import Part, Printer, Tally
 
 FORMAT = "census/1"  # parts mean something only for one order of enumeration, so a new order is a new format
@@ -34,11 +35,8 @@ def checksum(*contents: object) -> str:
 def save(path: Path, part: Part, tally: Tally) -> None:
     contents = {"part": key_of(part), "cores": tally.cores, "printers": tally.printers}
     line = json.dumps({"format": FORMAT, **contents, "sha256": checksum(*contents.values())})
-    try:
-        with path.open("ab") as file:
-            file.write(f"\n{line}".encode())  # the break comes first, to end a line that was cut off
-    except OSError as error:
-        raise Malformed(f"{path}: cannot be written: {error.strerror}") from error
+    with writing(path), path.open("ab") as file:
+        file.write(f"\n{line}".encode())  # the break comes first, to end a line that was cut off
 
 
 def load(path: Path, parts: Iterable[Part]) -> Iterator[tuple[Part, Tally]]:

@@ -5,7 +5,8 @@
             ...
 
 Results come in order of completion. An exception raised by a task is raised again here, and ends the other tasks.
-The function, the items and the results must be picklable.
+The function, the items and the results must be picklable. `budget` is in seconds on the clock, for each task from its
+start. Items to which `group` gives different values never meet in one process.
 """
 
 import os
@@ -18,7 +19,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
 from multiprocessing import connection, get_start_method
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from ..kernel.errors import Malformed, Undecided
 from .processes import Lost as Lost
@@ -27,6 +28,7 @@ from .processes import Worker
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Grouping: TypeAlias = Callable[[Any], Hashable]
+Pool: TypeAlias = "Processes | Cluster"
 
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"  # forking is cheap, and safe only there
 BACKSTOP = 3600  # seconds: the budget where nothing is searched for
@@ -38,20 +40,6 @@ def ungrouped(item: object) -> None:
     return None
 
 
-class Pool(Protocol):
-    def map(
-        self,
-        function: Callable[[Item], Result],
-        items: Iterable[Item],
-        budget: float | None = None,
-        group: Grouping = ungrouped,
-    ) -> Iterator[tuple[Item, Result | Lost]]:
-        """Each item with its result. `budget` is in seconds on the clock, for each task from its start.
-
-        Items of different groups never meet in one process.
-        """
-
-
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -61,7 +49,7 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[P
     """`jobs` local processes, by default one a core; or the Dask cluster whose scheduler has that address."""
     if jobs is not None and jobs < 1:
         raise Malformed(f"the number of jobs must be at least 1, not {jobs}")
-    pool = Processes(jobs or cores()) if scheduler is None else Cluster(scheduler)
+    pool: Pool = Processes(jobs or cores()) if scheduler is None else Cluster(scheduler)
     try:
         yield pool
     finally:

@@ -68,7 +68,7 @@ def meaning(show: Printer, activation: Activation) -> Line | None:
     def called(name: Math, *args: str) -> Math:
         return math("%s(%s)", "%s(%s)", name, joined(map(named, args))) if args else name
 
-    def part(name: Math, block_name: str, index: list[str]) -> Line:
+    def part(block_name: str, index: list[str]) -> Line:
         return say("{} of the block {}", f"coordinate {', '.join(index)}" if index else "the value", named(block_name))
 
     name = show.name(activation.symbol)
@@ -77,11 +77,11 @@ def meaning(show: Printer, activation: Activation) -> Line | None:
             index = [var.name for var in indices("j", len(block.shape))]
             word = networks.word(show, run.length, run.token)
             place = say("at {} of {}, at position p of the word {}", f"the site '{site}'", named(run.name), word)
-            return say("{} is {} {}", called(name, "p", *index), part(name, block.name, index), place)
+            return say("{} is {} {}", called(name, "p", *index), part(block.name, index), place)
         case Unit(application, site, block):
             index = [var.name for var in indices("j", len(block.shape))]
             place = say("at {} of {}", f"the site '{site}'", named(application.name))
-            return say("{} is {} {}", called(name, *index), part(name, block.name, index), place)
+            return say("{} is {} {}", called(name, *index), part(block.name, index), place)
         case Watched(execution, variable) if variable in DERIVED:
             args = ("t", "x") if variable == "cell" else ("t",)
             return say("{} is " + OF_A_PROCESS[variable], called(name, *args), named(execution.name))

@@ -43,8 +43,8 @@ def listed(parts: Sequence[Piece | Line], last: str = " and ") -> Line:
     return say(last.join(filter(None, [", ".join(["{}"] * (len(parts) - 1)), "{}" * bool(parts)])), *parts)
 
 
-def indented(lines: Iterable[Line], by: int = 1) -> list[Line]:
-    return [replace(line, depth=line.depth + by) for line in lines]
+def indented(lines: Iterable[Line]) -> list[Line]:
+    return [replace(line, depth=line.depth + 1) for line in lines]
 
 
 def led_by(opening: Piece | Line, lines: Sequence[Line]) -> list[Line]:

@@ -102,15 +102,15 @@ def regrouping(p: Prover, run: Run) -> Function:
     return part
 
 
-def matrices_compute_the_sums(p: Prover, run: Run, depths: int = DEPTHS) -> str:
+def matrices_compute_the_sums(p: Prover, run: Run) -> str:
     """The state of the looped net at the declared depth is that of the sums. Returns that lemma's name."""
     time, j = variables("time j")
     part = regrouping(p, run)
-    lemmas = [at_depth(p, run, part, depth) for depth in range(1, depths + 1)]
+    lemmas = [at_depth(p, run, part, depth) for depth in range(1, DEPTHS + 1)]
     tuples, state = run.tuples, p.function(f"{run.name}_state")(time, j)
     p.prove(
         f"{run.name} runs",
-        implies(tuples.depth <= depths, time >= 0, tuples.has_unit(j), state == run.state(time, j)),
+        implies(tuples.depth <= DEPTHS, time >= 0, tuples.has_unit(j), state == run.state(time, j)),
         use=[run.ranges(0), *lemmas],
         hide=run.opaque,
     )
