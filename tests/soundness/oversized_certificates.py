@@ -68,7 +68,12 @@ certificate("DIGITS")(lambda r: r.file(r.lemma(r.positive(r.number("9" * 10**6))
 certificate("DEGREE")(lambda r: r.file(r.lemma(r.positive(r.tower("Multiply", r("Var", "x"), 99)))))
 certificate("NUMBER_BITS: squaring")(lambda r: r.file(r.lemma(r.positive(r.tower("Multiply", r.number(3), 99)))))
 certificate("NUMBER_BITS: a sum of fractions")(lambda r: r.file(r.lemma(r.positive(r("Add", long_fractions(r, 400))))))
-certificate("PRINTED_NODES")(lambda r: r.file(statement=r("Holds", r.positive(r.tower("Add", r.number(1), 99)))))
+certificate("PRINTED_NODES", "too long to print")(
+    lambda r: r.file(statement=r("Holds", r("Not", r.positive(r.wide(2 * limits.PRINTED_NODES)))), witness=True)
+)
+certificate("inside: a statement whose term doubles 99 times")(
+    lambda r: r.file(statement=r("Holds", r.positive(r.tower("Add", r.number(1), 99))))
+)
 certificate("WORK: a long range")(lambda r: r.file(r.computation(r.positive(r("Var", "i")), 10**30)))
 certificate("inside: a long range")(lambda r: r.file(r.computation(r.positive(r("Var", "i")), limits.WORK // 30)))
 
