@@ -25,10 +25,13 @@ from verify import (
     blocks,
     claim,
     construction,
+    decodes,
     eq,
     holds,
     implies,
+    known,
     lemmas,
+    run,
     run_word,
     sqrt,
 )
@@ -100,7 +103,25 @@ def histogram(tokens: int = 8, length: int = 10, slope: Value = 1000) -> Model:
     return model(net, max_len=length, tokens=["BOS", *ascii_lowercase[:tokens]], bos="BOS", spec="x.count(x[i])")
 
 
-@claim("histogram/slope-1000", title="slope 1000 counts each letter of up to 10", source=SOURCE, origin="reconstructed")
+def by_sympy(slope: int, counts: dict[str, list[int]]) -> str | None:
+    """sympy runs the matrices on these words, and must get these counts."""
+    from verify.testing import sympy_disagrees
+
+    net = counter(8, 10, slope, same_token=True)
+    for word, wanted in counts.items():
+        p, tokens = Token("p", below=len(word)), [1 + ascii_lowercase.index(letter) for letter in word]
+        if found := sympy_disagrees(decodes(run(net, BOS, *tokens), known("counts", wanted)(p), position=p + 1)):
+            return f"on {word}, {found}"
+    return None
+
+
+@claim(
+    "histogram/slope-1000",
+    title="slope 1000 counts each letter of up to 10",
+    source=SOURCE,
+    origin="reconstructed",
+    opinions={"sympy": lambda: by_sympy(1000, {"h": [1], "abacab": [3, 2, 3, 1, 3, 2], "a" * 10: [10] * 10})},
+)
 def steep(tokens: int = 8, length: int = 10, slope: Value = 1000) -> Procedure:
     """With steps of slope 1000, every position of every word of up to 10 letters gets the count of its own letter."""
     return computes(histogram(tokens, length, slope))
@@ -114,6 +135,7 @@ def steep(tokens: int = 8, length: int = 10, slope: Value = 1000) -> Procedure:
     expected="refuted",
     kind="variant",
     repaired_by=["histogram/slope-1000"],
+    opinions={"sympy": lambda: by_sympy(100, {"a" * 9: [9] * 9, "a" * 10: [9] * 10})},
 )
 def shallow(tokens: int = 8, length: int = 10, slope: Value = 100) -> Procedure:
     """With steps of slope 100, ten equal letters are counted as nine, since 100 < 10 * 11. Shorter words are right,

@@ -20,6 +20,8 @@ def faults(claims, proofs):
             }
             missing = (name for name, needed in required.items() if needed and name not in claim["checked_by"])
             yield from (f"{claim['id']} is not checked by {name}" for name in missing)
+        elif claim["verdict"] in ("proved", "refuted") and "sympy" not in claim["checked_by"]:
+            yield f"{claim['id']}, about concrete weights, is not checked by sympy"
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from fractions import Fraction
 import pytest
 import z3
 
+from constructions.classics import counting
 from constructions.cui_wei_he import lookup
 from tests.common import ROOT, stored
 from tests.runner.required_opinions import faults
@@ -150,6 +151,11 @@ def test_a_missing_opinion_fails_ci():
 
     assert said("relu/max", "kernel", "z3", "sympy") == said("summarise/progress", "kernel", "z3") == []
     assert said("relu/max", "kernel") == ["relu/max is not checked by z3", "relu/max is not checked by sympy"]
+    assert len(said("histogram/slope-1000", "kernel")) == 1
+
+
+def test_sympy_objects_to_a_count_that_the_matrices_do_not_give():
+    assert "finds the opposite" in counting.by_sympy(100, {"a" * 10: [10] * 10})
 
 
 @pytest.mark.parametrize("gap", [1, 2])
