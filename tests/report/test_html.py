@@ -119,10 +119,17 @@ def test_it_opens_with_the_version_the_date_and_what_was_found(shipped):
 def test_a_refuted_claim_is_apart_from_its_finding_and_leads_to_its_repair(shipped):
     markup = shipped.part("claim-lookup/bias-one-half")
     card = words(markup)
-    assert "Claim the transformer gives f(a, b) with a bias of -1/2 false Finding Ours, broken on purpose" in card
-    assert "Kind variant" in card and "Counterexample K = 3" in card and "logits = (3/2, 2, 0)" in card
+    assert "Claim the transformer gives f(a, b) with a bias of -1/2 false Kind variant" in card
+    assert "Finding Not against the source. Ours, broken on purpose" in card
+    assert "Counterexample K = 3" in card and "logits = (3/2, 2, 0)" in card
     assert '<a href="#claim-lookup/computes-f">' in markup and 'href="#claim-lookup/bias-one-half"' in markup
     assert "Repairs lookup/bias-one-half" in words(shipped.part("claim-lookup/computes-f"))
+
+
+def test_only_a_finding_is_called_one_in_text_and_latex(verify):
+    for flags in ([], ["--latex"]):
+        reading, finding = (verify("show", name, *flags).out for name in ("precision/rescaling", "prior/normalises"))
+        assert "Finding: " in finding and "Finding" not in reading and "false under one reading" in reading
 
 
 def test_a_claim_has_what_it_rests_on_and_what_uses_it(shipped):

@@ -16,6 +16,7 @@ from ..wording.formulas import Printer
 from ..wording.prose import Line, Theorem, indented, listed, say
 from ..wording.shapes import table
 from ..wording.theorems import where
+from .papers import KINDS, found_label
 from .sheets import Axis, Sheet, blocks_of, matrices, spaces
 from .weights import Showing, definitions, fits_grid, kind_in_words, token_names
 
@@ -170,8 +171,10 @@ def theorem_latex(claim: Claim, theorem: Theorem, weights: str, settings: str = 
         rest += indented([say("with the weights displayed {}", weights)] * bool(lines[0].depth)) if weight else lines
     refuted = claim.expected == "refuted"
     name = f"Statement with {latex.text(settings)}" if settings else HEADINGS[claim.expected]
-    found = [say("Finding: {}", claim.sentence)] * bool(refuted and claim.title and not settings)
+    found = [say("{}: {}", found_label(claim.kind), claim.sentence)] * bool(refuted and claim.title and not settings)
     words = "" if settings else f"It is false that {claim.title}." if found else claim.sentence or claim.title
+    if refuted and claim.kind and not settings:
+        words += f" ({claim.kind.capitalize()}: {KINDS[claim.kind]}.)"
     caveat = [say("Caveat: {}.", claim.caveat)] * bool(claim.caveat)
     return [
         rf"\paragraph{{{name} (\texttt{{{latex.text(claim.id)}}}).}} {latex.text(words)}\mbox{{}}",

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from ..runner.catalogue import Catalogue
 from ..runner.results import Result
 from ..support.files import Kind, Output
-from .papers import by_paper
+from .papers import by_paper, found_label
 from .text import SHORT_THEOREM, printable
 
 HEADER = """\
@@ -31,7 +31,7 @@ def ids(names: Iterable[str]) -> str:
 def item(result: Result) -> list[str]:
     outcome, refuted = result.outcome, result.outcome.verdict == "refuted"
     facts = {
-        "Finding": escaped(result.finding),
+        found_label(result.kind): escaped(result.finding),
         "In full": escaped(result.sentence) if result.title and not result.finding else "",
         "Argument" if outcome.verdict == "cited" else "Scope": escaped(
             outcome.scope if len(outcome.scope) <= LONGEST_SCOPE else TOO_LONG

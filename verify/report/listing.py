@@ -23,7 +23,7 @@ from ..support.settings import fix
 from ..wording.prose import Theorem
 from ..wording.theorems import theorem
 from .appendix import fragment, theorem_latex, weights_latex
-from .papers import KINDS, by_paper, heading
+from .papers import KINDS, by_paper, found_label, heading
 from .sheets import matrices
 from .text import MARGIN, Screen, printable, screen
 from .weights import as_data, as_text, key_of, names_of, network_key, showing
@@ -103,7 +103,7 @@ def claim_in_full(catalogue: Catalogue, name: str, settings: Mapping[str, str]) 
     stated, scope = catalogue.ask(claim, theorem_of, settings)
     words, found = stated.lines, bool(claim.title) and claim.expected == "refuted"
     facts = {
-        "Finding" if found else "Claim": claim.sentence if claim.title else "",
+        found_label(claim.kind) if found else "Claim": claim.sentence if claim.title else "",
         "Source": f"{claim.source or 'none given'} ({claim.origin}), at {data['location']}",
         "Expected": claim.expected + f" ({claim.kind}: {KINDS.get(str(claim.kind))})" * bool(claim.kind),
         "Repaired by": ", ".join(claim.repaired_by),

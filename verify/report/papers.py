@@ -54,6 +54,11 @@ class Paper(Generic[T]):
         return re.split(r", arXiv\b", self.name)[0]
 
 
+def found_label(kind: str | None) -> str:
+    """Over what was found of a refuted claim. "Finding" is kept for one that goes against the source."""
+    return "Finding" if kind in (None, "finding") else "Why it is false"
+
+
 def place(claim: Sourced) -> tuple[str, str]:
     """The paper and the section: "A, 2020, section 5.1, Lemma 2, step 3" is in "section 5.1, Lemma 2" of "A, 2020"."""
     source = " ".join(claim.source.split())
