@@ -120,7 +120,7 @@ def by_sympy(slope: int, counts: dict[str, list[int]]) -> str | None:
     title="slope 1000 counts each letter of up to 10",
     source=SOURCE,
     origin="reconstructed",
-    opinions={"sympy": lambda: by_sympy(1000, {"h": [1], "abacab": [3, 2, 3, 1, 3, 2], "a" * 10: [10] * 10})},
+    opinions={"sympy": lambda: by_sympy(1000, {"aha": [2, 1, 2], "a" * 10: [10] * 10})},
 )
 def steep(tokens: int = 8, length: int = 10, slope: Value = 1000) -> Procedure:
     """With steps of slope 1000, every position of every word of up to 10 letters gets the count of its own letter."""
