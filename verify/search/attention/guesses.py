@@ -113,7 +113,8 @@ class Guesses:
         for leaf in values(scores):
             if leaf.is_polynomial(key) and sympy.degree(leaf, key) == 2:
                 square, linear, _ = sympy.Poly(leaf, key).all_coeffs()
-                found.append(self.algebra.normal(-linear / (2 * square)))
+                offset, rest = self.algebra.normal(-linear / (2 * square)).as_coeff_Add()
+                found.append(rest + sympy.floor(offset + sympy.S.Half))
         found += [point for test in tests(scores) if (point := solution(test, key)) is not None]
         found += [last + step for last in thresholds(scores, key) for step in (0, 1)]
         peaks = [self.algebra.term(x) for x in found if self.terms.sums.is_integer(x)]

@@ -174,11 +174,20 @@ class Hunt:
 
     def exhaust(self, sizes: Point, milliseconds: int = SOLVER_MS) -> Point | bool:
         """A point that fails at these sizes; or else whether there is certainly none."""
+        whole = [unknown for unknown in self.enumerated if unknown.sort == "int"]
+        found = self.by_cases(sizes, whole, milliseconds)
+        if found is False and whole != self.enumerated:
+            sampled = self.by_cases(sizes, self.enumerated, milliseconds)
+            return sampled if isinstance(sampled, tuple) else False
+        return found
+
+    def by_cases(self, sizes: Point, listed: Sequence[Unknown], milliseconds: int) -> Point | bool:
+        """With each value of the listed unknowns in turn, and the rest left to z3."""
         deadline = min(self.deadline, monotonic() + milliseconds / 1000)
         try:
             with bounded():
-                cases = list(islice(self.inputs(sizes), MOST_INPUTS + 1))
-                certain, grounding = len(cases) <= MOST_INPUTS and not self.is_sampled, self.grounding()
+                cases = list(islice(self.inputs(sizes, listed), MOST_INPUTS + 1))
+                certain, grounding = len(cases) <= MOST_INPUTS, self.grounding()
                 for known in cases[:MOST_INPUTS]:
                     if (left := int(1000 * (deadline - monotonic()))) <= 0:
                         return False
@@ -207,7 +216,7 @@ class Hunt:
         """z3 cannot take an exponential of an unknown. Where there is one, the tokens are enumerated, and so are the
         bounded integers that enter it. A real number that does is tried at a few values."""
         bodies = {function.symbol: function.body for group in self.obligations.definitions for function in group}
-        calls = [x for x in subterms(*bodies.values()) if isinstance(x, Call) and x.function.symbol == EXP]
+        calls = [x for x in subterms(*bodies.values(), self.goals) if isinstance(x, Call) and x.function.symbol == EXP]
         inside, reached = list[Expr](calls), set[Symbol]()
         for root in inside:
             called = {x.function.symbol for x in subterms(root) if isinstance(x, Call)} - reached
@@ -221,13 +230,9 @@ class Hunt:
 
         return [unknown for unknown in self.domain.others if calls and is_enumerated(unknown)]
 
-    @property
-    def is_sampled(self) -> bool:
-        return any(unknown.sort == "real" for unknown in self.enumerated)
-
-    def inputs(self, known: Point) -> Iterator[Point]:
+    def inputs(self, known: Point, listed: Sequence[Unknown]) -> Iterator[Point]:
         names = {value.name for value in known}
-        if (unknown := next((u for u in self.enumerated if u.name not in names), None)) is None:
+        if (unknown := next((u for u in listed if u.name not in names), None)) is None:
             yield known
             return
         try:
@@ -237,7 +242,7 @@ class Hunt:
         if unknown.sort == "real":
             larger = [x for x in LARGER if (low is None or x > low) and (high is None or x < high)]
             for number in dict.fromkeys([*self.domain.simple_values(unknown, known), *larger]):
-                yield from self.inputs((*known, scalar(unknown, number)))
+                yield from self.inputs((*known, scalar(unknown, number)), listed)
             return
         if prod(shape) > MOST_INPUTS:
             raise TooLarge
@@ -248,7 +253,7 @@ class Hunt:
             value = (
                 table(unknown, shape, dict(zip(cells, values, strict=True)), 0) if shape else scalar(unknown, values[0])
             )
-            yield from self.inputs((*known, value))
+            yield from self.inputs((*known, value), listed)
 
     def example(self) -> Point | None:
         """Any point of the domain."""

@@ -16,12 +16,11 @@ from ...kernel.language.terms import (
     Term,
     all_of,
     implies,
-    substitute,
     subterms,
     variables,
 )
-from ...kernel.networks.logic import Logic
 from ...kernel.statements.worlds import Activation
+from ..handles import symbol_of
 from ..lemmas.shapes import replaced
 from ..solver.problem import NoProof
 from .goals import Goals
@@ -92,10 +91,8 @@ def inside_network(claim: Formula) -> Formula:
     def change(expr: Expr) -> Expr:
         if not isinstance(expr, Call) or not isinstance(expr.function, Activation):
             return expr
-        expr.function.define(logic := Logic({}))
-        (definition,) = logic.definitions[-1]
-        ranges.extend([definition.requires(expr.args)] if variables(expr) else [])
-        return substitute(definition.body, definition.params, expr.args)
+        ranges.extend([expr.function.requires(expr.args)] if variables(expr) else [])
+        return symbol_of(expr.function)(*expr.args)
 
     inside = replaced(claim, change)
     return implies(all_of(*ranges), inside) if ranges else inside
