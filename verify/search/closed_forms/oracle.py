@@ -11,7 +11,7 @@ import z3
 from ...kernel.errors import Refusal
 from ...kernel.language.functions import Defined, Given
 from ...kernel.language.terms import INV, Expr, Formula, Symbol, variables
-from ...kernel.proof.polynomials import constant
+from ...kernel.proof.polynomials import Polynomial, constant
 from ..lemmas.basic import BasicProver
 from ..lemmas.standard import STANDARD
 from ..solver import smt
@@ -44,7 +44,9 @@ class Oracle(Translator):
             function = self.prover.theory.functions[symbol]
             if isinstance(function, Given) and symbol not in self.prover.filed:
                 self.prover.list_cells(function)
-            numbers = [constant(smt.number(arg)) if z3.is_rational_value(arg) else {(0,): 1} for arg in args]
+            numbers: list[Polynomial] = [
+                constant(smt.number(arg)) if z3.is_rational_value(arg) else {(0,): 1} for arg in args
+            ]
             triggers = [trigger for trigger in self.prover.filed.get(symbol, []) if trigger.fits(numbers)]
             facts = [(self.prover.theory.facts[x.fact].formula, x.pattern) for x in triggers]
             facts += [(claim := STANDARD["inverse positive"][0], variables(claim))] * (symbol == INV)

@@ -86,7 +86,7 @@ class BasicProver(Record):
         if claim is None or not self.earlier.gives(name, claim):
             problem = self.problem(name, self.goals[name] if claim is None else claim, use, unfold, measure, induct)
             try:
-                splits = self.saturate(problem, {function.symbol for function in hide}, self.effort)
+                splits = self.saturate(problem, {function.symbol for function in hide}, effort=self.effort)
             except NoProof as failure:
                 failure.met = {key[1] for key in problem.keys if key[:1] == ("call",)}
                 raise
@@ -106,7 +106,7 @@ class BasicProver(Record):
 
     def answers(self, problem: Problem, effort: Effort, hidden: Collection[Symbol] = ()) -> bool:
         try:
-            self.saturate(problem, hidden, effort)
+            self.saturate(problem, hidden, effort=effort)
         except NoProof:
             return False
         return True
@@ -139,14 +139,20 @@ class BasicProver(Record):
         return problem
 
     def saturate(
-        self, problem: Problem, hidden: Collection[Symbol], effort: Effort = FULL, known: Iterable[Literal] = ()
+        self,
+        problem: Problem,
+        hidden: Collection[Symbol],
+        triggered: int = 0,
+        *,
+        effort: Effort = FULL,
+        known: Iterable[Literal] = (),
     ) -> list[Literal]:
         """Add facts until z3 has no countermodel. Returns the splits of integers that it needed."""
         abstraction, splits = Abstraction(problem, self.deadline), list(known)
         for literal in splits:
             abstraction.literal(literal)
         generations = Generations(problem, self.generals, hidden)
-        triggered = rounds = open_splits = 0
+        rounds = open_splits = 0
         while rounds < effort.rounds:
             if monotonic() > self.deadline:
                 raise NoProof(problem.name, OUT_OF_TIME)
