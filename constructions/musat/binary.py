@@ -305,10 +305,11 @@ def undercutting(p: Prover) -> None:
     opinions={"networkx": lambda: recount(concrete(permutation_binary()), nonzeros=SIZES[8])},
 )
 def binary_needs() -> Statement:
-    """The remark says that any circuit from one-hot to binary, and so the binary-output net, needs on the order of N
-    log N weights. That holds for one linear readout, but not for a readout with a hidden layer. For every c > 0 and
-    every N with log2 N = high_bits + low_bits > 17 / c, a ternary net with fewer than c N log2 N non-zeros in all
-    prints the permutation in binary. The main theorem is unaffected."""
+    """As we reconstruct it, the remark says that any circuit from one-hot to binary, and so the binary-output net,
+    needs on the order of N log N weights. That holds for one linear readout, but not for a readout with a hidden layer.
+    For every c > 0 and every power of two N with log2 N = high_bits + low_bits > 17 / c, a ternary net with fewer than
+    c N log2 N non-zeros in all prints the permutation in binary; pi_bit(i, j) is bit j of pi(i). At the identity its
+    readout is a fixed circuit from one-hot to binary. The main theorem is unaffected."""
     halts, emits, bits = (state(loop(net), channel) for channel in CHANNELS)
     t = 3 + width * image + place
     silent = all_of(*(channel(early) <= 0 for channel in (halts, emits) for early in (1, 2)))

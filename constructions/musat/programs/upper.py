@@ -113,11 +113,15 @@ def joining(p: Prover) -> None:
     caveat="the machine has one work tape, of bits",
 )
 def upper_for_machine() -> Statement:
-    """If a Turing machine prints s from the program p and halts, then a ternary looped net with at most len(p) + 500
-    states + 2,212 non-zeros prints s and halts. The machine has a one-way program tape, an output tape and one two-way
-    work tape of bits. In state q, over the work bit w and the program bit b, it applies rule 4q + 2w + b; it starts in
-    state 0 and halts in state `states`. The net is that of Definition 1, with unbounded integer activations: it stops
-    when halt > 0, and until then emits [bit > 0] whenever emit > 0."""
+    """If a Turing machine prints s from the program p and halts, then a ternary looped net with at most
+    len(p) + 500 * states + 2,212 non-zeros prints s and halts. The machine has a one-way program tape, which holds p
+    and then zeros, an output tape and one two-way work tape of bits. In state q, over the work bit w and the program
+    bit b, it applies rule 4q + 2w + b: the tables give that rule's next state, the bit that it writes, its move,
+    whether and what it prints, and whether it advances on the program tape. It starts in state 0 and halts in state
+    `states`. The three assumptions say that rule(t) is its rule at step t, that it halts after `steps` steps, and that
+    it has then printed s. The net's weights depend only on the tables and p. It is a net of Definition 1, with
+    unbounded integer activations: it stops when halt > 0, and until then emits [bit > 0] whenever emit > 0. `time` is
+    any iteration before it stops."""
     is_small = (misfits(net) == 0) & (nonzeros(net) <= m.length + 500 * m.states + 2212)
     first_halts = (halt(time) <= 0) & (halt(last) > 0)
     emits_s = (bits_emitted(last) == s_length) & implies(emit(time) > 0, comes_next(bits_emitted(time), bit(time) > 0))
@@ -156,12 +160,14 @@ def undercutting(p: Prover) -> None:
     assumes=["universal/runs"],
     reuses="universal/nonzeros",
     hints=undercutting,
+    caveat="this counts the net; that it runs the program is universal/runs, which needs unbounded activations, so"
+    " nothing is shown of App. A's clipped transformer",
 )
 def upper_is_tight() -> Statement:
     """Section 4.2 calls the upper bound tight, meaning that a construction meets it, and that is so. Read in the usual
-    sense, that no smaller order of growth will do, it fails. For every c > 0 and every stack machine, with chunks of k
-    >= 6 / c bits, the universal net of every long enough program has fewer than c len(p) non-zeros. Long enough is
-    about 9^k / c, so O(len(p) / log len(p)) non-zeros suffice. The model is Definition 1 with unbounded integer
-    activations."""
+    sense, that no smaller order of growth will do, it fails. For every c > 0 and every stack machine, with chunks of
+    k >= 6 / c bits, the universal net of every long enough program has fewer than c len(p) non-zeros. Long enough is
+    about 9^k / c, from which it follows on paper that O(len(p) / log len(p)) non-zeros suffice. Theorem 4 is
+    unaffected. The model is Definition 1 with unbounded integer activations."""
     long_enough = given(c * length >= 2 * (fixed_cost + 3))
     return exists(nonzeros(u.net) >= c * length, where=[enough, no_more, given(c * k >= 6), long_enough])

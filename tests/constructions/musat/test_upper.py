@@ -7,7 +7,7 @@ from itertools import islice
 
 import pytest
 
-from constructions.musat.programs import following, turing, upper
+from constructions.musat.programs import following, turing, universal, upper
 from tests.common import check, stored
 from tests.constructions.musat.faults import changed, verdict_at, without
 from verify.kernel.codec import reread
@@ -103,6 +103,17 @@ def test_a_compiler_that_looks_up_the_wrong_table_is_rejected_at_that_phase(tabl
     broken = changed(certificate.statement, lambda node: command if node is named["command"] else node)
     with pytest.raises(Rejected, match=f"lemma '(range of command|command {phase})'"):
         check(broken, certificate.evidence)
+
+
+def test_a_long_program_has_a_net_below_two_non_zeros_a_bit():
+    """The shortest that the refutation covers at c = 2. The example in its certificate has c = 1000."""
+    machine = {"instructions": 2, "branching": 0, "stacks": 1, "entry": 0}
+    machine |= {"command": [3, 1], "if_zero": [1, 0], "if_one": []}  # it prints its program
+    p = random.Random(0).choices((0, 1), k=1662)
+    net = concrete(universal.net, **machine, k=3, chunks=554, length=len(p), program=p)
+    assert sum(len(layer.weights) + len(layer.bias) for layer in net.layers) == 2 * len(p) - 3
+    short = concrete(universal.net, **machine, k=3, chunks=7, length=20, program=p[:20])
+    assert run(short, 4 * 7 + 8 + 2 * 20).output == "".join(map(str, p[:20]))
 
 
 def test_the_upper_bound_is_tight_for_chunks_of_one_bit():
