@@ -52,8 +52,9 @@ def failure(machine: Machine) -> str | None:
     expected="tested",
 )
 def addition_decides() -> Procedure:
-    """That machine decides x#y#z for binary numerals with x + y = z, within the word's cells and one more on either
-    side, and checks a sum in two sweeps for each column. Without any one of its rules, this test fails."""
+    """Our Turing machine for binary addition, which the transformer simulates in append/addition, decides x#y#z for
+    binary numerals with x + y = z, within the word's cells and one more on either side, and checks a sum in two sweeps
+    for each column. Without any one of its rules, this test fails."""
     scope = (
         "every word of up to 5 letters; every sum of two numbers below 16: right, with each of six bits wrong, with "
         f"leading zeros, and cut short; {len(ON_A_BOUNDED_TAPE)} words on the bounded tape"

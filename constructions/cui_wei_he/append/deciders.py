@@ -175,8 +175,9 @@ def anbncn() -> Decider:
 def decides(decider: Decider) -> Claim:
     language = decider.language
     sentence = (
-        f"That machine decides {language.description}: on every word it stays within the word's cells and one more on "
-        "either side, halts within (n + 1)(2n + 4) steps, and accepts just if it should. The letters "
+        f"Our Turing machine for {language.description}, which the transformer simulates in append/{language.name}, "
+        "decides that language: on every word it stays within the word's cells and one more on either side, halts "
+        "within (length + 1)(2 length + 4) steps, and accepts just if it should. The letters "
         f"{', '.join(language.letters)} are 0, 1, 2, and the machine accepts in the state {decider.state(ACCEPT)}."
     )
     return Claim(

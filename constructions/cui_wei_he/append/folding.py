@@ -46,7 +46,7 @@ def failure() -> str | None:
     expected="tested",
 )
 def longer_tape() -> Procedure:
-    """A machine that needs more than the word's cells also runs from the raw word, with a block of its cells in each
+    """A machine that uses c n cells on a word of n letters also runs from the raw word, with c of its cells in each
     token. That is the usual compression of a tape, which append/raw-input leaves out."""
     scope = (
         "as tables, a^n b^n c^n on every word of up to 3 letters and two of 6, and a machine that uses 2n + 1 cells on "

@@ -31,12 +31,14 @@ def hints(prover: Prover) -> None:
     origin="printed",
     hints=hints,
     reuses="append/any-machine",
-    caveat="the machine has only the word's own cells; a longer tape is tested, in append/longer-tape",
+    caveat="the machine has only the word's own cells; a longer tape is tested, in append/longer-tape; that every"
+    " machine has a table which meets the rules is on paper, and tested on some",
 )
 def raw_input() -> Statement:
     """Started on the raw word, of any length from 0, App. B's transformer under the appending manager runs any machine
     for as long as it keeps to the word's own cells, and halts in its state if it halts. The machine sees its first and
-    last letters marked, and the empty word as one blank. The table is any that meets our rules for the machine."""
+    last letters marked, and the empty word as one blank. The transformer's table f is any that meets our six rules for
+    the machine. They never conflict if each cell and each pair of cells has a token of its own."""
     start: dict[str, Any] = {"length": m, "tape": first_tape, "start": 0}
     machine = replace(ANY, **start).watch()
     system = watch(appending(2, halting, pad=PAD), decoded(lookup(), 2), n, word)

@@ -22,6 +22,7 @@ from ..lookup import K, f, lookup
 
 n, t = Length("n", min=0), Length("t", min=0)
 answers, halting = Table("answers", [Size("T")], below=K), Table("halting", [K], below=2)
+ENCODED = "the system starts from an encoded tape with a mark at each end; append/raw-input starts from the raw word"
 
 
 def never_longer(prover: Prover) -> None:
@@ -53,6 +54,7 @@ def linear_space() -> Statement:
     title="appending simulates any machine on a bounded tape",
     source=f"{PAPER}, section 5.1, Prop. 5.4",
     hints=prove_simulation,
+    caveat=ENCODED,
 )
 def any_machine() -> Statement:
     """For any machine on a bounded tape, and any table that meets our Lag rules for it, App. B's transformer under the
@@ -68,7 +70,8 @@ def simulated(language: Language) -> Claim:
         f"{PAPER}, section 5.1, Prop. 5.4",
         hints=prove_simulation,
         reuses="append/any-machine",
-        title=f"it simulates our machine for {language.short}",
+        caveat=ENCODED,
+        title=f"appending simulates our machine for {language.short}",
     )
 
 

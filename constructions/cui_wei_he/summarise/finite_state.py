@@ -191,6 +191,8 @@ def follows_the_automaton(prover: Prover) -> None:
 def finite_state() -> Statement:
     """For every window of N >= 3 tokens and every model, an automaton whose state is a buffer of at most N - 2 tokens
     reads the word once, and its last state decides whether the manager stops, and with what. Strings are numbered: the
-    empty one is 0, and b followed by the token a is K b + a + 1. The model is any table over those numbers."""
+    empty one is 0, and b followed by the token a is K b + a + 1. The model is any table over those numbers. The manager
+    is run on any list of answers, and system_by_model(t) says that the first t were the model's. The automaton's step
+    is `move`, and its state after p letters is system_state(p)."""
     run = Run("system", n, word)
     return holds(implies(run.reaches(t), run.as_the_automaton(t)))

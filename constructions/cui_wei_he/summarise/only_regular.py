@@ -108,12 +108,13 @@ def same_state(prover: Prover) -> None:
     source=f"{PAPER}, section 5.1, Prop. 5.1, its consequence",
     origin="printed",
     hints=same_state,
-    caveat=CAVEAT,
+    caveat=f"a verdict is the halting token on which the system stops; {CAVEAT}",
 )
 def only_regular() -> Statement:
-    """No summarising system decides x#x, x#x^R or binary addition, whatever its model and window. For some i < j, if it
-    stops on both it gives one result on 1^i#1^i, which is in the first two, and 1^j#1^i, which is not; and likewise on
-    the right sum 1^i#0#1^i and the wrong one 1^j#0#1^i."""
+    """No summarising system decides x#x, x#x^R or binary addition, whatever its model and its window of N >= 3 tokens.
+    For some i < j, if it stops on both it gives one result on 1^i#1^i, which is in the first two, and 1^j#1^i, which is
+    not; and likewise, if is_sum is 1, on the right sum 1^i#0#1^i and the wrong one 1^j#0#1^i. `member` is its run on
+    the first word and `other` on the second, each as in summarise/finite-state."""
     stop = [run.reaches(at) & (run.system.stops(at) == 1) for run, at in ((member, t), (other, t2))]
     last = member.state(member.n)  # the claim also gives the reason: one state, and the automaton's run from it
     alike = member.system.result(t) == other.system.result(t2), goes_on(last, member.system.high(t) - member.n) == 1

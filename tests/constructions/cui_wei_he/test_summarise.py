@@ -77,6 +77,26 @@ def test_a_system_does_stop_on_the_two_words_and_just_the_first_is_in_each_langu
         assert ours[-1] == theirs[-1]
 
 
+@pytest.mark.parametrize("is_sum", [0, 1])
+def test_a_system_that_runs_and_stops_on_both_words_meets_the_premise(is_sum):
+    """The model counts ones modulo 2, and halts on that count."""
+    strings, statement = numbered(3, 3), only_regular.only_regular.build()
+    table = [string.count(1) % 2 for string in strings]
+    system = systems.System(dict(zip(strings, table, strict=True)), systems.summarising(3, 0, [0, 1, 2]))
+    values, runs = two_words(table, is_sum) | {"T": 30}, {"t": only_regular.member, "t2": only_regular.other}
+    at, results = world(statement, **values | dict.fromkeys(["member_answers", "other_answers"], [0] * 30)), set()
+    for time, run in runs.items():
+        running, answers = system.start([at.value(run.letter(0 * run.n + p)) for p in range(at.value(run.n))]), []
+        while running.step():
+            answers.append(running.string[0])
+        values |= {time: len(answers), f"{run.name}_answers": [*answers, running.result, *[0] * 30][:30]}
+        results.add(running.result)
+    at = world(statement, **values)
+    for time, run in runs.items():
+        assert values[time] >= 2 and at.holds(run.reaches(values[time]) & (run.system.stops(values[time]) == 1))
+    assert results == {0}
+
+
 def test_not_any_two_numbers_of_ones_lead_to_one_state(monkeypatch):
     monkeypatch.setattr(only_regular, "other", only_regular.run_on("other", only_regular.j + 1))
     statement = rejected(only_regular.only_regular, "other: ones")
