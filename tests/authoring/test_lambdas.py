@@ -76,6 +76,11 @@ def test_three_totals_that_all_use_one_name():
     assert is_exactly(total("cube", lambda i: middle(i), up_to=2)(2), 28)
 
 
+def test_an_inner_range_may_depend_on_an_index_that_the_summand_does_not_mention():
+    triangle = total("a", lambda r: total("b", lambda i: total("c", lambda k: i + k)(2), up_to=r)(r), up_to=3)
+    assert is_exactly(triangle(3), 1 + (1 + 3))
+
+
 def test_a_bound_and_a_recursion_may_mention_an_outer_index():
     def below(r):
         return total("below", lambda i: i + 1, up_to=r)(r)
@@ -173,6 +178,8 @@ OTHER_QUESTIONS = [
     lambda i: next(COUNTER),
     lambda i: int(numpy.isscalar(i)),
     lambda i: total("s", lambda k: 1 if k is i else 0)(3),
+    lambda i: when(K == 1000, 4 if str(i) == "0" else 1, 0),
+    lambda i: total("s", lambda k: when(k == 70, 1 if i is ZERO else 0, 0))(K),
     or_zero,
 ]
 BINDERS = {
@@ -270,6 +277,7 @@ def remembered(i):
         (lambda i: -(i > 0) + (1 - i) ** 2, [1, -1, 0]),
         (lambda i: [4, 5, 6][i] if isinstance(i, int) else known("T", [4, 5, 6])(i), [4, 5, 6]),
         (lambda i, scale=2: scale * i, [0, 2, 4]),
+        (lambda i: when(i == K, i, i), [0, 1, 2]),
         (shifted, [1, 2, 3]),
         (remembered, [0, 2, 4]),
     ],

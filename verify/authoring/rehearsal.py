@@ -14,10 +14,10 @@ from pathlib import Path
 from ..kernel.errors import Malformed
 from ..kernel.language.functions import Index
 from ..kernel.language.terms import REHEARSING, Call, Expr, Function, Number, Value, Var, subterms
-from .samples import Sample, TooLong, Trial, Valuation
+from .generic import Generic, TooLong, Valuation
+from .samples import Sample, Trial
 
 POINTS = (9, 2, 1)  # at which a function is tried; fewer inside the rehearsal of one, or two, others
-SEEDS = 3
 trials: ContextVar[tuple[Trial, ...]] = ContextVar("trials", default=())
 
 
@@ -98,15 +98,12 @@ def on_integers(call: Callable[..., Expr], point: Index) -> list[Expr]:
 
 
 def difference(traced: Expr, values: dict[str, int], result: Expr, shared: set[Function]) -> str | None:
-    for seed in range(SEEDS):
-        ours, theirs = Valuation(seed, shared), Valuation(seed, shared)
-        symbolic, concrete = ours.value(traced, values), theirs.value(result, {})
-        guessed = ours.guessed or theirs.guessed
-        if symbolic != concrete:
-            return "differs from its formula" if guessed else f"gives {concrete}, but its formula gives {symbolic}"
-        if not guessed:
-            break
-    return None
+    symbolic, concrete = Valuation(shared).value(traced, values), Valuation(shared).value(result, {})
+    if symbolic == concrete:
+        return None
+    if isinstance(symbolic, Generic) or isinstance(concrete, Generic):
+        return "differs from its formula"
+    return f"gives {concrete}, but its formula gives {symbolic}"
 
 
 def called(root: Expr) -> set[Function]:

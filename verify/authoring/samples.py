@@ -1,4 +1,4 @@
-"""Concrete stand-ins for a symbolic index, and the value of a term at a sample of whatever else is unknown."""
+"""Concrete stand-ins for a symbolic index, which divide exactly and whose tests take `~`."""
 
 from __future__ import annotations
 
@@ -6,33 +6,16 @@ import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from math import prod
 from typing import Any
-from zlib import crc32
 
-from ..kernel.language.functions import RELU, Defined, Given
 from ..kernel.language.nodes import frozen
 from ..kernel.language.terms import (
-    INV,
-    Add,
-    And,
-    AtMost,
-    Call,
-    Equal,
     Expr,
     Formula,
-    Function,
-    If,
-    Multiply,
-    Not,
     Number,
     Rational,
-    Symbol,
-    Var,
     simplest,
 )
-
-MOST_UNFOLDED = 500  # calls of definitions, in one value
 
 
 @dataclass
@@ -114,71 +97,3 @@ class Truth(Concrete, Formula):  # type: ignore[misc]
     __and__ = folded("and", Formula.__and__, operator.and_)
     __or__ = folded("or", Formula.__or__, operator.or_)
     __invert__ = folded("invert", Formula.__invert__, operator.not_)
-
-
-class TooLong(Exception):
-    """A value takes too many unfoldings to be worth comparing."""
-
-
-class Valuation:
-    """Gives each unknown, activation and free variable a small value that depends on the seed.
-
-    Bounds and domains are ignored, so every term has a value. Definitions among `opaque` are treated as unknowns.
-    """
-
-    def __init__(self, seed: int, opaque: set[Function]) -> None:
-        self.seed, self.opaque = seed, opaque
-        self.guessed, self.unfolded = False, 0
-        self.definitions: dict[Symbol, Function] = {RELU.symbol: RELU}
-
-    def guess(self, *what: object) -> int:
-        self.guessed = True
-        return crc32(repr((self.seed, what)).encode()) % 3 + (self.seed == 0)  # at first nothing is zero
-
-    def value(self, root: Expr, values: Mapping[str, Rational]) -> Any:
-        done: dict[int, Any] = {}
-
-        def visit(expr: Expr) -> Any:
-            if id(expr) not in done:
-                done[id(expr)] = compute(expr)
-            return done[id(expr)]
-
-        def compute(expr: Expr) -> Any:
-            match expr:
-                case Number() | Truth():
-                    return expr.value
-                case Var():
-                    return values[expr.key] if expr.key in values else self.guess(expr.key)
-                case If(test, yes, no):
-                    return visit(yes if visit(test) else no)
-                case Call(function, args):
-                    return self.call(function, *(simplest(visit(arg)) for arg in args))
-                case And(parts):
-                    return all(map(visit, parts))
-            return COMBINED[type(expr)]([visit(operand) for operand in expr.operands])
-
-        return visit(root)
-
-    def call(self, function: Function, *args: Rational) -> Rational:
-        if function == INV:
-            return args[0] and Fraction(1, args[0])
-        if isinstance(function, Given):
-            return function.table.get(args, function.default)  # type: ignore[arg-type]
-        if isinstance(function, Defined) and function not in self.opaque:
-            self.definitions[function.symbol] = function
-        if not isinstance(definition := self.definitions.get(function.symbol), Defined):
-            return self.guess(function.symbol.path, args)
-        self.unfolded += 1
-        if self.unfolded > MOST_UNFOLDED:
-            raise TooLong
-        result: Rational = self.value(definition.body, {p.key: x for p, x in zip(definition.params, args, strict=True)})
-        return result
-
-
-COMBINED: Mapping[type, Callable[[list[Any]], Any]] = {
-    Add: sum,
-    Multiply: prod,
-    AtMost: lambda sides: sides[0] <= sides[1],
-    Equal: lambda sides: sides[0] == sides[1],
-    Not: lambda inner: not inner[0],
-}

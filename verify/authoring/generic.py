@@ -1,0 +1,136 @@
+"""The value of a term at a generic point, at which two terms agree only if they agree whatever is unknown in them.
+
+Each unknown, and each test of one, is a hash modulo a large prime. A choice on such a test mixes both of its branches,
+so no difference can hide behind a test that is seldom true.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from hashlib import blake2b
+from math import prod
+from typing import Any, TypeAlias
+
+from ..kernel.language.functions import RELU, Defined, Given
+from ..kernel.language.terms import (
+    INV,
+    Add,
+    And,
+    AtMost,
+    Call,
+    Equal,
+    Expr,
+    Function,
+    If,
+    Multiply,
+    Not,
+    Rational,
+    Symbol,
+    Var,
+)
+
+PRIME = 2**61 - 1
+MOST_UNFOLDED = 500  # calls of definitions, in one value
+
+
+@dataclass(frozen=True)
+class Generic:
+    """A value that depends on something unknown."""
+
+    residue: int
+
+    def __add__(self, other: Number) -> Number:
+        return generic(self.residue + residue(other))
+
+    def __mul__(self, other: Number) -> Number:
+        return generic(self.residue * residue(other))
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+Number: TypeAlias = Rational | Generic  # a test is 1 or 0, if it is known
+
+
+def generic(value: int) -> Number:
+    return Generic(value % PRIME) if value % PRIME else 0
+
+
+def residue(value: Number) -> int:
+    return value.residue if isinstance(value, Generic) else value.numerator * pow(value.denominator, PRIME - 2, PRIME)
+
+
+def unknown(name: object, *args: Number) -> Number:
+    text = repr((name, [residue(arg) % PRIME for arg in args]))
+    return generic(int.from_bytes(blake2b(text.encode(), digest_size=8).digest()))
+
+
+class TooLong(Exception):
+    """A value takes too many unfoldings to be worth comparing."""
+
+
+class Valuation:
+    """Bounds and domains are ignored, so every term has a value. Definitions among `opaque` count as unknowns."""
+
+    def __init__(self, opaque: set[Function]) -> None:
+        self.opaque, self.unfolded = opaque, 0
+        self.definitions: dict[Symbol, Defined] = {RELU.symbol: RELU}
+        self.running: dict[Symbol, tuple[Number, ...] | None] = {}  # the arguments of the call in progress
+
+    def value(self, root: Expr, values: Mapping[str, Number]) -> Number:
+        done: dict[int, Number] = {}
+
+        def visit(expr: Expr) -> Any:
+            if id(expr) not in done:
+                done[id(expr)] = compute(expr)
+            return done[id(expr)]
+
+        def compute(expr: Expr) -> Any:
+            match expr:
+                case Var():
+                    return values[expr.key] if expr.key in values else unknown(expr.key)
+                case Call(function, args):
+                    return self.call(function, *map(visit, args))
+                case Add():
+                    return sum(map(visit, expr.operands))
+                case Multiply() | And():
+                    return prod(map(visit, expr.operands))
+                case AtMost(left, right):
+                    gap = visit(left) + -1 * visit(right)
+                    return unknown("<=", gap) if isinstance(gap, Generic) else int(gap <= 0)
+                case Equal(left, right):
+                    gap = visit(left) + -1 * visit(right)  # squared, since Python may turn an equation round
+                    return unknown("==", gap * gap) if isinstance(gap, Generic) else int(gap == 0)
+                case Not(inner):
+                    return 1 + -1 * visit(inner)
+                case If(test, yes, no) if isinstance(share := visit(test), Generic):
+                    return share * visit(yes) + (1 + -1 * share) * visit(no)
+                case If(test, yes, no):
+                    return visit(yes if visit(test) else no)
+            return expr.value + 0  # type: ignore[attr-defined]  # of a number or a sample
+
+        result: Number = visit(root)
+        return result
+
+    def call(self, function: Function, *args: Any) -> Number:
+        symbol, is_known = function.symbol, not any(isinstance(arg, Generic) for arg in args)
+        if symbol == INV and is_known:
+            return args[0] and Fraction(1, args[0])
+        if isinstance(function, Given) and is_known:
+            return function.table.get(args, function.default)
+        if isinstance(function, Defined) and function not in self.opaque:
+            self.definitions[symbol] = function
+        if (definition := self.definitions.get(symbol)) is None:
+            return unknown(symbol.path, *args)
+        if (caller := self.running.get(symbol)) is not None:
+            changed = [new for new, old in zip(args, caller, strict=True) if new != old]
+            if all(isinstance(arg, Generic) for arg in changed):  # a recursion of unknown depth is unfolded once
+                return unknown(symbol.path, *changed)
+        self.unfolded += 1
+        if self.unfolded > MOST_UNFOLDED:
+            raise TooLong
+        self.running[symbol] = args
+        result = self.value(definition.body, {param.key: x for param, x in zip(definition.params, args, strict=True)})
+        self.running[symbol] = caller
+        return result
