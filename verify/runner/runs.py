@@ -191,7 +191,10 @@ def results_of(catalogue: Catalogue, order: Sequence[str], answers: Mapping[str,
         fallen = [results[other] for other in result.assumes if results[other].exit != Exit.AS_EXPECTED]
         if fallen and result.exit == Exit.AS_EXPECTED:
             why = f"it rests on {fallen[0].id}, which is {fallen[0].outcome.verdict}; settle that first"
-            result = replace(result, outcome=Outcome("unknown", result.outcome.scope, detail=why))
+            if failed := fallen[0].failed:  # which --only may keep out of the results
+                why = f"it rests on {fallen[0].id}: {fallen[0].outcome.detail}"
+            outcome = Outcome("unknown", result.outcome.scope, detail=why)
+            result = replace(result, outcome=outcome, bad_input=failed, failed=failed)
         results[name] = result
     return results
 

@@ -45,6 +45,7 @@ def test_the_claims_beside_a_failure_are_stored_and_those_on_it_fall(verify):
     assert done.verdicts == {"t/bad": "unknown", "t/resting": "unknown", "t/unfounded": "unknown", "t/fine": "proved"}
     assert done.code == 2 and Path("proofs/t/fine.json.gz").exists()
     assert "mine.py:4: ZeroDivisionError" in ElementTree.parse("j.xml").find(".//error").text
+    assert verify("all", "mine.py", "--only", "t/resting").refused("rests on t/bad: mine.py:4: ZeroDivisionError")
 
 
 @pytest.mark.parametrize("action", ["sys.exit(0)", "os._exit(0)", "def ("])
