@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from ..arithmetic.reals import Scalar
+from ..errors import Undecided
 from ..limits import charge
 from .graph import Add, Affine, Attend, Backend, Embed, Map, Results
 from .instances import BIAS, Instance, Sparse, scaled, total
@@ -67,11 +68,19 @@ class Word(Backend[Lazy]):
             query, keys, values = q[p], [k[u] for u in seen], [v[u] for u in seen]
             evaluator.work.spend(10 * len(seen) + sum(map(len, keys + values)))
             charge(100 * len(seen))
-            weights = [self.reals.exp(factor * dot(query, key)) for key in keys]
+            weights = self.softmax_weights([factor * dot(query, key) for key in keys])
             share = self.reals.inverse(sum(weights))
             return self.instance.round(total(map(scaled, [share * weight for weight in weights], values)))
 
         return Lazy(at)
+
+    def softmax_weights(self, scores: list[Scalar]) -> list[Scalar]:
+        """Softmax ignores a common shift, which brings scores too large for an exponential back into range."""
+        try:
+            return [self.reals.exp(score) for score in scores]
+        except Undecided:
+            top = max(scores, key=lambda score: self.reals.bounds(score)[1])
+            return [self.reals.exp(score + -1 * top) for score in scores]
 
 
 def dot(a: Sparse, b: Sparse) -> Scalar:
