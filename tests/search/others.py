@@ -105,6 +105,16 @@ def latest_write(broken=0):
     return decodes(flip_flop(broken), w(m), position=p, where=latest)
 
 
+@claim("other/latest-write-by-recursion")
+def latest_write_by_recursion(broken=0):
+    last = recursive(
+        "last",
+        lambda last, i: when(i <= 0, 0, when(writes(w(i - 1)) == 1, w(i - 1), last(i - 1))),
+        domain=lambda i: i <= n,
+    )
+    return decodes(flip_flop(broken), last(p + 1), position=p, where=[given(writes(w(0)) == 1)])
+
+
 @claim("other/running-least")
 def running_least(broken=0):
     least = recursive("least", lambda f, i: when(i <= 0, V - 1, minimum(f(i - 1), w(i - 1))), domain=lambda i: i <= n)

@@ -6,6 +6,7 @@ Later layers have exact forms in terms of it. Where a ReLU rounds it, they no lo
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import product
 from time import monotonic
 
 from ...kernel.language.functions import Defined
@@ -140,7 +141,8 @@ class Approximations(Forms):
         if any(self.is_telling(head, selection.premise) for selection in found):
             return found
         lasts = [when(last < 0, 0, last) for call in guesses.recursions() for last in self.witnesses.indices(call)]
-        guesses.facts += [x for call in guesses.recursions() for x in self.witnesses.instances(call, KEY)]
+        for call, index in product(guesses.recursions(), (KEY, term(0))):
+            guesses.facts += self.witnesses.instances(call, index)
         candidates = guesses.candidates([*lasts, *guesses.positions()]) if lasts else []
         return list(guesses.selections(candidates, guesses.cases()[::-1])) or found
 

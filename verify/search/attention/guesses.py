@@ -120,7 +120,7 @@ class Guesses:
         peaks = [self.algebra.term(x) for x in found if self.terms.sums.is_integer(x)]
         shifts = sympy.ordered(offsets(calls_at(scores, key) | calls_at(self.ideals[1], key), key) or {0})
         named = [x - self.algebra.term(sympy.S(shift)) for shift in shifts for x in others or self.positions()]
-        ends = [] if others else [self.head.seen - 1, ZERO]
+        ends = [] if others else [self.terms.term(self.terms.evaluate(self.head.seen - 1, {}, self.path)), ZERO]
         return distinct([*peaks * (not others), *named, *ends])[:MOST_CANDIDATES]
 
     def positions(self) -> list[Term]:
