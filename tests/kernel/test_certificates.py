@@ -2,6 +2,7 @@
 
 import ast
 import gzip
+import itertools
 import json
 import random
 import shutil
@@ -155,6 +156,36 @@ def little_work(monkeypatch):
 def test_work_is_limited(name, little_work):
     with pytest.raises(Rejected, match=r"lemma 'bomb': .*limit"):
         check(holds(slow(0, 0) + doubled(0) == 1), Proof((), (), (BOMBS[name],)))
+
+
+def skipping(i):
+    return when(i >= 0, i, add(*(k * (i == k) for k in range(100))))
+
+
+QUICK = {  # each is charged for far more than it does, and version 0.1.0 checks it at once
+    "a range": forall([2000], lambda i: skipping(i) >= 0),
+    "calls": forall([1500], lambda i: recursive("skips", lambda _, n: skipping(n))(i) >= 0),
+}
+
+
+@pytest.mark.parametrize("name", QUICK)
+def test_charges_refuse_a_check_only_once_it_has_taken_their_time(name, little_work, monkeypatch):
+    size = Size("N")
+    statement = holds(size < 0, where=[QUICK[name]])
+    monkeypatch.setattr(limits, "thread_time", lambda: 0)
+    assert check(statement, Witness(point(statement, N=1))).verdict == "refuted"
+    monkeypatch.setattr(limits, "thread_time", itertools.count().__next__)
+    with pytest.raises(Undecided, match="limit of 2,0"):
+        check(statement, Witness(point(statement, N=1)))
+
+
+def test_a_quick_proof_with_wide_lemmas_is_not_refused(little_work, monkeypatch):
+    monkeypatch.setattr(limits, "thread_time", lambda: 0)
+    wide = add(*(Var(f"v{n}") for n in range(20)), *[Add((ONE, Number(n))) for n in range(400)])
+    lemmas = [Lemma(f"lemma {n}", wide <= wide, ZERO, ()) for n in range(30)]
+    proof = Proof((), (), (*lemmas, Lemma("false", ONE <= ZERO, ZERO, ())))
+    with pytest.raises(Rejected, match="lemma 'false'"):
+        check(holds(ONE <= ZERO), proof)
 
 
 def test_a_witness_cannot_be_arbitrarily_large_or_deep(little_work):

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from fractions import Fraction
+from time import thread_time
 
 from .errors import Undecided
 
@@ -25,7 +26,8 @@ DEGREE = 256  # of a monomial
 EXACT_TERMS = 64  # in an exact number; a longer one becomes an interval
 PRECISION = 2000  # decimal digits spent on finding a sign
 PRINTED_NODES = 20_000  # of one term in words
-WORK = 200_000_000  # steps in reading or checking a certificate, at roughly 40 million a second
+WORK = 200_000_000  # steps in reading or checking a certificate
+STEPS_A_SECOND = 30_000_000  # of CPU time, roughly
 WORK_PER_ITEM = 10_000  # more steps in a check, for each step of its proof and each cell that its tables list
 CHECK_SECONDS = 120  # of CPU time in reading or checking one certificate, for whatever the steps do not count
 
@@ -42,18 +44,28 @@ class Work:
             raise Undecided(f"checking takes more than the limit of {self.limit:,} steps")
 
 
-METER = ContextVar[Work | None]("METER", default=None)  # of the certificate that is being read or checked
+class Meter(Work):
+    def __init__(self, limit: int) -> None:
+        super().__init__(limit)
+        self.charged, self.deadline = 0, thread_time() + WORK / STEPS_A_SECOND
+
+
+METER = ContextVar[Meter | None]("METER", default=None)  # of the certificate that is being read or checked
 
 
 def charge(steps: int) -> None:
     """Work that counts only in a certificate. Its nodes share terms, so a small file can ask for a great deal."""
-    if work := METER.get():
-        work.spend(steps)
+    if meter := METER.get():
+        meter.charged += steps
+        if meter.spent + meter.charged > meter.limit:
+            if thread_time() > meter.deadline:  # charges are estimates, and can be far too high, so ask the clock too
+                meter.spend(meter.charged)
+            meter.charged -= max(steps, WORK // 1000)  # the clock is slow to read
 
 
 @contextmanager
 def metered(items: int = 0) -> Iterator[Work]:
-    token = METER.set(work := Work(WORK + WORK_PER_ITEM * items))
+    token = METER.set(work := Meter(WORK + WORK_PER_ITEM * items))
     try:
         with timed():
             yield work

@@ -57,9 +57,9 @@ class Evaluator:
         sizes = [max(0, self.integer(size, "the size of a range")) for size in claim.sizes]
         routine, cost = self.routine(claim.formula)
         self.work.spend(prod(sizes) * cost + 20 * sum(sizes))
-        limits.charge(2 * prod(sizes) * cost)
         keys = [var.key for var in claim.variables]
         for case in product(*map(range, sizes)):
+            limits.charge(2 * cost)
             if not routine(dict(zip(keys, case, strict=True))):
                 return {var.name: value for var, value in zip(claim.variables, case, strict=True)}
         return None

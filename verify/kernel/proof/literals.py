@@ -66,7 +66,8 @@ class Normaliser:
         result: Polynomial | None = scope.get(term)
         if result is None:
             result = scope[term] = self._polynomial(term, scope)
-            self.work.spend(100 + len(result) * len(term.operands))
+            self.work.spend(10 + len(result) * len(term.operands))
+            limits.charge(90)
         return result
 
     def _polynomial(self, term: Term, scope: Scope) -> Polynomial:
@@ -122,7 +123,8 @@ class Normaliser:
         result: Literal | None = scope.get(formula)
         if result is None:
             result = scope[formula] = self._literal(formula, scope)
-            self.work.spend(100 + len(formula.operands))
+            self.work.spend(10 + len(formula.operands))
+            limits.charge(90)
         return result
 
     def _literal(self, formula: Formula, scope: Scope) -> Literal:
@@ -157,7 +159,8 @@ class Normaliser:
 
     def half_space(self, polynomial: Polynomial, strict: bool = False) -> Literal:
         """The literal for `polynomial <= 0`, or `< 0` if strict. Equivalent bounds get the same one."""
-        self.work.spend(400 + 50 * len(polynomial))
+        self.work.spend(len(polynomial))
+        limits.charge(400 + 50 * len(polynomial))
         offset = polynomial.get((), 0)
         linear = {monomial: coefficient for monomial, coefficient in polynomial.items() if monomial}
         if not linear:
