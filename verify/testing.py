@@ -40,7 +40,7 @@ def claim_tests(
         raise Malformed(f"the budget must be more than 0 seconds, not {budget}")
     # Spawned, since a fork would have every module that the other tests have imported.
     with closing(Pool(budget=budget, start_method="spawn")) as pool:
-        catalogue, patterns = from_paths(list(map(Path, paths)), pool), [only] if isinstance(only, str) else only
+        catalogue, patterns = from_paths(list(map(Path, paths)), pool), [only] if isinstance(only, str) else list(only)
     if catalogue.broken and not catalogue.claims:
         next(iter(catalogue.broken.values())).throw()
     for warning in catalogue.warnings:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
 from ..kernel.certificates import check_claim_id
 from ..kernel.errors import Malformed
+from ..kernel.language.iterators import replay_fields
 from ..kernel.language.nodes import Node
 from ..kernel.statements.statement import Statement
 from .making import note
@@ -129,6 +130,7 @@ class Claim:
 
     def __post_init__(self) -> None:
         check_claim_id(self.id)
+        replay_fields(self, "assumes", "reuses", "figures", "repaired_by", "tokens")
         for name, value, allowed in (("origin", self.origin, Origin), ("expected", self.expected, Expected)):
             if value not in get_args(allowed):
                 raise Malformed(f"{name} must be one of {', '.join(get_args(allowed))}, not {value!r}")
