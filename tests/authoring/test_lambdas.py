@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import numpy
 import pytest
+import sympy
 
 from tests.common import check, point, settle
 from verify import (
@@ -165,6 +166,7 @@ LOOKUPS = [
     lambda i: 1 if W(0, 1) in {5} else 0,
     lambda i: 1 if K in frozenset([1]) else i,
     cached_question,
+    lambda i: int({77}.issuperset([i])),
 ]
 OTHER_QUESTIONS = [
     lambda i: 1 if i is ZERO else 0,
@@ -256,6 +258,12 @@ def shifted(i):
     return i + 1
 
 
+def remembered_by_default(i):
+    memory, lists = {}, defaultdict(list)
+    lists[i].append(i)
+    return memory.setdefault(i, 2 * i) + sum(lists[i])
+
+
 def remembered(i):
     memory = {}
     if i not in memory:
@@ -280,6 +288,10 @@ def remembered(i):
         (lambda i: when(i == K, i, i), [0, 1, 2]),
         (shifted, [1, 2, 3]),
         (remembered, [0, 2, 4]),
+        (remembered_by_default, [0, 3, 6]),
+        (lambda i: ~(i == sympy.Integer(1)), [1, 0, 1]),
+        (lambda i: sum(numpy.array([100, 1], dtype=numpy.int8) * i), [0, 101, 202]),
+        (lambda i: sum(numpy.array([1], dtype=numpy.uint8) - i), [1, 0, -1]),
     ],
 )
 def test_what_is_right_on_symbols_stays_right(entry, weights):
@@ -297,6 +309,35 @@ def test_an_unknown_cannot_be_looked_up_outside_a_function_either():
     with no_lookups():
         coefficients = dict(zip([x, K], [2, 3], strict=True))
         assert coefficients[x] + coefficients.get(K, 0) == 5
+
+
+NUMBERS, TALLY = {1: 5, 2: 7}, Counter([1])
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        lambda size: size in {1, 2},
+        lambda size: size not in NUMBERS,
+        lambda size: (size, 0) in {(1, 0), (2, 0)},
+        lambda size: NUMBERS.get(size, 0),
+        lambda size: {1: 5}.get(size, 0),
+        lambda size: {1: 5, 2: 7}.get(size, 0),
+        lambda size: TALLY[size],
+        lambda size, table=NUMBERS: table.get(size),
+    ],
+)
+def test_a_key_of_one_dict_is_still_not_found_among_numbers(question):
+    size = Size("size")
+    with no_lookups():
+        labels, nested, memo = {size: "size"}, {0: {size: 1}}, {0: 0}
+        assert (labels.get(size, NUMBERS[1]), nested[0][size], nested[0].get(size)) == ("size", 1, 1)
+        assert {size: 1, 2: 3}.get(size) == 1
+        assert size in (labels if labels else NUMBERS)
+        if size not in memo:
+            memo[size] = 1
+    with pytest.raises(Malformed, match="looked up"), no_lookups():
+        question(size)
 
 
 def test_the_kernel_gets_its_own_hash_back():

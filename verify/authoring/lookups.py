@@ -1,19 +1,22 @@
 """Catches `x in {0, 1}` and `{0: 5}.get(x)`: Python looks a symbol up by its identity, and so never finds it.
 
 Hashing cannot simply be refused, since a dict whose keys are terms is right, and so is `functools.cache`. What is
-refused is to look up a term that nobody uses as a key. The two are told apart by the instruction that does the hashing.
+refused is to look up a term among numbers, or one that nobody uses as a key. The instruction that does the hashing
+tells a lookup from a store, and often names the container.
 """
 
 import dis
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
+from itertools import takewhile
+from numbers import Number
 from pathlib import Path
 from threading import Lock
-from types import CodeType
-from typing import Literal
+from types import CodeType, FrameType
+from typing import Literal, NamedTuple
 
 from ..kernel.errors import Malformed
 from ..kernel.language.terms import Expr
@@ -22,8 +25,29 @@ STORES = {"STORE_SUBSCR", "MAP_ADD", "SET_ADD", "SET_UPDATE", "BUILD_MAP", "BUIL
 STORES |= {"dict", "set", "frozenset", "Counter", "OrderedDict", "add", "update", "fromkeys"}
 LOOKUPS = {"CONTAINS_OP", "BINARY_SUBSCR", "BINARY_OP"}
 LOOKUPS |= {"get", "pop", "setdefault", "isdisjoint", "intersection", "contains", "__contains__", "__getitem__"}
+LOOKUPS |= {"issuperset", "issubset"}
+VARIABLES = {"LOAD_FAST", "LOAD_DEREF", "LOAD_NAME", "LOAD_GLOBAL"}
 
-looked_up: ContextVar[list[tuple[Expr, str]] | None] = ContextVar("looked_up", default=None)
+
+class Lookup(NamedTuple):
+    expr: Expr
+    place: str
+    keys: Collection[object]  # the container itself, or empty if the code does not show which it is
+
+    def is_in_vain(self) -> bool:
+        """Asked once the code has run, when a memo has the term as a key."""
+        if self.keys and all(map(is_numeric, self.keys)):
+            return True
+        if "is_key" in vars(self.expr):
+            return False
+        return any(map(is_numeric, self.keys)) or not any(key is self.expr for key in self.keys)
+
+
+def is_numeric(key: object) -> bool:
+    return all(map(is_numeric, key)) if isinstance(key, tuple) else isinstance(key, Number)
+
+
+looked_up: ContextVar[list[Lookup] | None] = ContextVar("looked_up", default=None)
 
 
 @lru_cache(1024)
@@ -37,8 +61,37 @@ def purpose(code: CodeType, offset: int) -> Literal["store", "lookup", "other"]:
     return "store" if name in STORES else "lookup" if name in LOOKUPS else "other"
 
 
-def start(instruction: dis.Instruction) -> object:
-    return instruction.positions and (instruction.positions.lineno, instruction.positions.col_offset)
+def start(instruction: dis.Instruction) -> tuple[int, int]:
+    place = instruction.positions or dis.Positions()
+    return place.lineno or 0, place.col_offset or 0
+
+
+@lru_cache(1024)
+def container(code: CodeType, offset: int) -> str | Collection[object]:
+    """The name of the set or dict that a lookup is in; or some of its keys, if it is written out in constants."""
+    *earlier, current = (x for x in dis.get_instructions(code) if x.offset <= offset)
+    if current.opname == "CONTAINS_OP":
+        found = [] if current.is_jump_target else earlier[-1:]
+    else:
+        found = [x for x in earlier if start(x) == start(current) and x.opname not in ("PRECALL", "PUSH_NULL")]
+        found = found[:-1] if "CALL" in current.opname else found  # without the method
+    match found:
+        case [load] if load.opname in VARIABLES:
+            return str(load.argval)
+        case [load] if isinstance(load.argval, frozenset):
+            return load.argval
+        case [*_, display] if display.opname in ("BUILD_MAP", "BUILD_CONST_KEY_MAP"):
+            items = list(takewhile(lambda x: start(x) >= start(display), earlier[: earlier.index(display)][::-1]))
+            if all(item.opname == "LOAD_CONST" for item in items):
+                return [item.argval for item in items if is_numeric(item.argval)]
+    return ()
+
+
+def keys_in(frame: FrameType) -> Collection[object]:
+    if not isinstance(name := container(frame.f_code, frame.f_lasti), str):
+        return name
+    value = frame.f_locals.get(name, frame.f_globals.get(name))
+    return value if isinstance(value, dict | set | frozenset) else ()
 
 
 def watched_hash(expr: Expr) -> int:
@@ -48,7 +101,7 @@ def watched_hash(expr: Expr) -> int:
             case "store":
                 vars(expr)["is_key"] = True
             case "lookup":
-                found.append((expr, f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno}"))
+                found.append(Lookup(expr, f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno}", keys_in(frame)))
     return object.__hash__(expr)
 
 
@@ -71,7 +124,7 @@ WATCHERS = Watchers()
 @contextmanager
 def no_lookups() -> Iterator[None]:
     """Runs code that builds terms, and refuses it if it looked one up in vain, whatever it then made of that."""
-    found: list[tuple[Expr, str]] = []
+    found: list[Lookup] = []
     outside = looked_up.set(found)
     WATCHERS.change(+1)
     try:
@@ -79,7 +132,7 @@ def no_lookups() -> Iterator[None]:
     finally:
         WATCHERS.change(-1)
         looked_up.reset(outside)
-        for place in [place for expr, place in found if "is_key" not in vars(expr)]:
+        for place in (lookup.place for lookup in found if lookup.is_in_vain()):
             raise Malformed(
                 f"at {place} a symbolic value is looked up in a set or dict, where Python can never find it: "
                 "write a test as (i == 0) | (i == 1), and a table as known(name, values)"

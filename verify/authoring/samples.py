@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, NoReturn
 
 from ..kernel.language.nodes import frozen
 from ..kernel.language.terms import (
@@ -23,7 +23,7 @@ class Trial:
     """One call of a user's function on samples."""
 
     running: bool = True
-    plain: bool = True  # Python's own integers would have done the same: there was no `~` and no division
+    plain: bool = True  # Python's own integers would have done the same: no `~`, no division, no foreign numbers
 
 
 def constant(value: object) -> Rational | None:
@@ -37,7 +37,8 @@ def folded(name: str, symbolic: Callable[..., Any], exact: Callable[..., Any]) -
 
     def method(self: Sample | Truth, *others: object) -> Any:
         values = [constant(operand) for operand in (self, *others)]
-        self.trial.plain &= name not in ("invert", "truediv")
+        ours = all(isinstance(other, Expr | int | Fraction) for other in others)
+        self.trial.plain &= ours and name not in ("invert", "truediv")
         if None in values or (name == "truediv" and not all(values)):
             return symbolic(self, *others)
         result = exact(*values)
@@ -65,6 +66,12 @@ class Concrete:
         return str(self.value)
 
     __repr__ = __str__
+
+    @property
+    def __array_struct__(self) -> NoReturn:
+        """NumPy asks for this before it computes with a value. Its arrays would overflow in silence on an integer."""
+        self.trial.plain = False
+        raise AttributeError
 
     def __eq__(self, other: object) -> Any:
         # A user's cache may keep a sample as a key. It must not answer for the number later.
