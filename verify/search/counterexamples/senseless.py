@@ -20,6 +20,7 @@ from ...kernel.statements.statement import Statement
 from .points import Domain, Point, scalar
 
 SMALL_SIZES = 6
+SIZE_BOUNDS = (4, 8, 16, 64)
 SOLVER_MS = 2000
 
 
@@ -66,8 +67,12 @@ def sizes_where(statement: Statement, test: Formula) -> Point | None:
     smt.require(solver, translator.translate(all_of(*facts)))
     if (answer := solver.check()) != z3.sat:
         return None if answer == z3.unsat else ()
-    model = solver.model()
-    return tuple(scalar(size, smt.value_in(model, translator.translate(size()))) for size in Domain(statement).sizes)
+    model, sizes = solver.model(), Domain(statement).sizes
+    for bound in SIZE_BOUNDS:  # left to itself, z3 may pick sizes at which the statement takes minutes to write out
+        if solver.check(translator.translate(all_of(*(size() <= bound for size in sizes)))) == z3.sat:
+            model = solver.model()
+            break
+    return tuple(scalar(size, smt.value_in(model, translator.translate(size()))) for size in sizes)
 
 
 def suspects(statement: Statement, sizes: Point, failure: Formula) -> Iterator[Point]:
