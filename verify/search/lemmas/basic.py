@@ -42,10 +42,10 @@ Instance: TypeAlias = FactName | tuple[FactName, Binding]
 class Effort(NamedTuple):
     rounds: int
     splits: int  # of integers that have no bounds
-    atoms: int
 
 
-FULL, MODEST, GLANCE = Effort(400, 30, 40_000), Effort(200, 10, 5000), Effort(50, 4, 40_000)
+FULL, MODEST, GLANCE = Effort(400, 30), Effort(300, 10), Effort(50, 4)
+MOST_ATOMS = 40_000
 EAGER_ROUNDS = (2, 5)  # in which general facts are used before the other moves have run out
 MOST_CASES = 4096  # of an integer that lies between two numbers
 MOST_UNFOLDED = 200  # steps of a recursion whose counter is a number
@@ -161,7 +161,7 @@ class BasicProver(Record):
                     self.bring_in(problem, key[1], [dict(arg) for arg in key[2:]])
                 elif key[:1] == ("if",) and self.has_real_inputs and not hidden:
                     order_choice(problem, self.standard, *key[1:])
-                if (triggered := triggered + 1) > effort.atoms:
+                if (triggered := triggered + 1) > MOST_ATOMS:
                     raise NoProof(problem.name, "the facts that it brings in do not come to an end")
             if problem.contradictory or (values := abstraction.countermodel()) is None:
                 return splits
