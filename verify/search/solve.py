@@ -117,7 +117,7 @@ def prove(prover: Prover, hunt: Hunt) -> Proof:
     for name in prover.goals:
         if name not in prover.theory.proved_goals:
             try:
-                prover.unaided.prove(name, None, lambda: bool(failures) or hunt.fails_soon())
+                prover.unaided.prove(name, None, lambda: bool(failures) or hunt.fails_soon(prover))
             except NoProof as failure:
                 failures.append(failure)
     if failures:

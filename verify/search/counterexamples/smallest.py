@@ -1,5 +1,6 @@
 """The smallest counterexample: sizes in rising order, simple points first, then z3. The kernel replays each find."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from time import monotonic
 from ...kernel.certificates import bounded
 from ...kernel.errors import Malformed, Refusal, Undecided
 from ...kernel.language.functions import Unknown
-from ...kernel.language.terms import EXP, Call, Expr, Symbol, all_of, implies, subterms
+from ...kernel.language.terms import EXP, Call, Expr, Formula, Symbol, all_of, implies, subterms
 from ...kernel.statements.statement import Statement
 from ..lemmas.basic import BasicProver
 from .grounding import Grounding, TooLarge
@@ -87,13 +88,30 @@ class Hunt:
             return True
         return not self.domain.sizes and not self.enumerated and isinstance(self.exhaust((), GLANCE_MS), tuple)
 
-    def fails_soon(self) -> bool:
+    def fails_soon(self, prover: BasicProver) -> bool:
         """A longer look, before the costlier ways of proving are tried."""
+        if (sizes := self.first_open(prover)) is not None and self.probe(sizes) is not None:
+            return True
         deadline = min(self.deadline, monotonic() + SOON)
         for sizes in islice(self.domain.rising(), MOST_SIZES_SOON):
             if monotonic() < deadline and isinstance(self.glance(sizes), tuple):
                 return True
         return False
+
+    def first_open(self, prover: BasicProver) -> Point | None:
+        """A size that the lemmas so far do not rule out, next to one that they do. Bounds on logits rule out many."""
+        sizes, low, high = list(islice(self.domain.rising(), MOST_SIZES if self.domain.sizes else 0)), 0, 0
+        while high < len(sizes) and self.is_ruled_out(sizes[high], prover):
+            low, high = high + 1, 2 * high + 1
+        first = bisect_left(sizes, True, low, min(high, len(sizes)), key=lambda x: not self.is_ruled_out(x, prover))
+        return sizes[first] if first < len(sizes) else None
+
+    def is_ruled_out(self, sizes: Point, prover: BasicProver) -> bool:
+        with prover.within(seconds=SOON):
+            return prover.follows(self.at(sizes))
+
+    def at(self, sizes: Point) -> Formula:
+        return implies(*(size.symbol() == size.default for size in sizes), self.goals)
 
     def glance(self, sizes: Point) -> Point | bool:
         """A point that fails; or else whether there is certainly none. Each size gets the same short time."""
@@ -112,14 +130,17 @@ class Hunt:
         """
         tried: list[Point] = []
         left_open: list[Point] = []
-        found, is_all = None, False
+        found, is_all, has_worked = None, False, True
         for sizes in self.domain.rising():
             if len(tried) == MOST_SIZES or len(left_open) == MOST_OPEN_SIZES or monotonic() > self.deadline:
                 break
             watch(self.cleared)
-            at_sizes = implies(*(size.symbol() == size.default for size in sizes), self.goals)
             is_known = self.glanced.get(in_words(sizes), False) is not False
-            result = (not is_known and prover is not None and prover.plainly(at_sizes)) or self.glance(sizes)
+            is_clear = False
+            if prover is not None and not is_known:  # with more effort, for as long as that works
+                is_clear = self.is_ruled_out(sizes, prover) if has_worked else prover.plainly(self.at(sizes))
+                has_worked &= is_clear
+            result = is_clear or self.glance(sizes)
             if isinstance(result, tuple):
                 found = result
                 break
@@ -132,8 +153,7 @@ class Hunt:
         for sizes in left_open[:]:
             if misses == MOST_MISSES or monotonic() > self.deadline:
                 break
-            at_sizes = implies(*(size.symbol() == size.default for size in sizes), self.goals)
-            result = (prover is not None and prover.follows(at_sizes)) or self.exhaust(sizes)
+            result = (prover is not None and prover.follows(self.at(sizes))) or self.exhaust(sizes)
             if isinstance(result, tuple):
                 found, tried, left_open = result, tried[: tried.index(sizes)], left_open[: left_open.index(sizes)]
                 break
