@@ -226,7 +226,7 @@ def test_a_hard_claim_with_a_small_budget_is_unknown(folder):
 x, y, z = (Length(name) for name in "xyz")
 fermat = Claim("mine/cubes", lambda: holds(x**3 + y**3 != z**3), "No cube is the sum of two.")
 """
-    done = folder("prove", "mine.py", "--budget", "2", source=cubes)
+    done = folder("prove", "mine.py", "--budget", "0.25", source=cubes)
     assert done.returncode == 3 and "UNKNOWN" in done.stdout and "--budget" in done.stdout
 
 

@@ -68,7 +68,8 @@ def solve(
         return Witness(smallest.point), smallest
     if hunt.complete:
         raise Undecided(f"{stopped}; the search ruled out every counterexample, but the kernel has not checked that")
-    raise Undecided(f"{stopped}; no counterexample either{hunt.cleared}")
+    ran_out = f" in {budget:g} s; try --budget {10 * budget:g}" * (monotonic() > begun + PROOF_SHARE * budget)
+    raise Undecided(f"{stopped}; no counterexample either{hunt.cleared}{ran_out}")
 
 
 def numbers_among(settings: Mapping[str, str]) -> dict[str, Rational]:
