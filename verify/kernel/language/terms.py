@@ -378,7 +378,7 @@ def check_closed(expr: Expr, bound: Sequence[Var], what: str, unprinted: Sequenc
     keys, names = {var.key for var in (*bound, *unprinted)}, {var.name for var in bound}
     for inner in subterms(expr):
         if isinstance(inner, Var) and inner.key not in keys:
-            raise Malformed(f"{what} mentions the variable {inner.name}, which is not bound there")
+            raise Malformed(f"{what} mentions the variable {inner.name}, which is not bound there: make it an input")
         if isinstance(inner, Call) and not inner.args and str(inner.function.symbol) in names:
             raise Malformed(f"in {what}, {inner.function.symbol} names both an index and another value: rename one")
 
