@@ -26,7 +26,8 @@ STORES |= {"dict", "set", "frozenset", "Counter", "OrderedDict", "add", "update"
 LOOKUPS = {"CONTAINS_OP", "BINARY_SUBSCR", "BINARY_OP"}
 LOOKUPS |= {"get", "pop", "setdefault", "isdisjoint", "intersection", "contains", "__contains__", "__getitem__"}
 LOOKUPS |= {"issuperset", "issubset"}
-VARIABLES = {"LOAD_FAST", "LOAD_DEREF", "LOAD_NAME", "LOAD_GLOBAL"}
+# Prefixes: Python 3.13 may load two variables at once, and 3.14 has more kinds of each instruction.
+VARIABLES, CONSTANTS = ("LOAD_FAST", "LOAD_DEREF", "LOAD_NAME", "LOAD_GLOBAL"), ("LOAD_CONST", "LOAD_SMALL_INT")
 
 
 class Lookup(NamedTuple):
@@ -76,13 +77,14 @@ def container(code: CodeType, offset: int) -> str | Collection[object]:
         found = [x for x in earlier if start(x) == start(current) and x.opname not in ("PRECALL", "PUSH_NULL")]
         found = found[:-1] if "CALL" in current.opname else found  # without the method
     match found:
-        case [load] if load.opname in VARIABLES:
-            return str(load.argval)
+        case [load] if load.opname.startswith(VARIABLES):
+            names = load.argval if isinstance(load.argval, tuple) else (load.argval,)
+            return str(names[-1 if current.opname == "CONTAINS_OP" else 0])
         case [load] if isinstance(load.argval, frozenset):
             return load.argval
         case [*_, display] if display.opname in ("BUILD_MAP", "BUILD_CONST_KEY_MAP"):
             items = list(takewhile(lambda x: start(x) >= start(display), earlier[: earlier.index(display)][::-1]))
-            if all(item.opname == "LOAD_CONST" for item in items):
+            if all(item.opname in CONSTANTS for item in items):
                 return [item.argval for item in items if is_numeric(item.argval)]
     return ()
 
